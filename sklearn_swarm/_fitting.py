@@ -1,0 +1,62 @@
+"""What holds during every fit: all or nothing, and one BLAS thread."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar, cast
+
+from threadpoolctl import ThreadpoolController
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Method) -> Method:
+    """Put the estimator back as it was if `fit` fails or is interrupted.
+
+    The snapshot is shallow, so `fit` must replace attributes, never alter them.
+    """
+
+    @functools.wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = dict(self.__dict__)
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Method, guarded)
+
+
+def forget_fit(estimator: Any) -> None:
+    """Remove what an earlier fit learnt, so that none of it outlives the next."""
+    for name in list(vars(estimator)):
+        if name.endswith("_") and not name.endswith("__"):
+            delattr(estimator, name)
+
+
+_controller = functools.cache(ThreadpoolController)
+_lock = threading.Lock()
+_limit = ExitStack()
+_holders = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Limit BLAS to one thread, so that results do not depend on `n_jobs`.
+
+    The limit is process-wide: the first thread in sets it and the last out lifts it.
+    """
+    global _holders
+    with _lock:
+        if not _holders:
+            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limit.close()

@@ -1,0 +1,92 @@
+"""Rules for parameters, and the errors that name a broken one."""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._typing import Seed
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a parameter may be, in words and as a test. Join rules with ``|``."""
+
+    description: str
+    accepts: Callable[[Any], bool]
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(
+            f"{self.description} or {other.description}",
+            lambda value: self.accepts(value) or other.accepts(value),
+        )
+
+
+def real(low: float = 0, high: float = math.inf, ends: str = "[)") -> Rule:
+    """A number in an interval, whose `ends` are written as in mathematics."""
+
+    def accepts(value: Any) -> bool:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            return False
+        number = float(value)
+        return (low <= number if ends[0] == "[" else low < number) and (
+            number <= high if ends[1] == "]" else number < high
+        )
+
+    return Rule(f"a number in {ends[0]}{low}, {high}{ends[1]}", accepts)
+
+
+def integer(low: int) -> Rule:
+    """An integer of at least `low`."""
+    return Rule(
+        f"an integer in [{low}, inf)",
+        lambda value: isinstance(value, numbers.Integral) and real(low).accepts(value),
+    )
+
+
+def one_of(*options: str) -> Rule:
+    """One of some strings."""
+    return Rule(
+        " or ".join(map(repr, options)),
+        lambda value: isinstance(value, str) and value in options,
+    )
+
+
+def instance(description: str, *types: type) -> Rule:
+    """An instance of one of `types`."""
+    return Rule(description, lambda value: isinstance(value, types))
+
+
+NONE = instance("None", type(None))
+BOOLEAN = instance("a boolean", bool, np.bool_)
+CALLABLE = Rule("a callable", callable)
+POSITIVE = real(ends="()")
+VERBOSE = integer(0) | BOOLEAN
+SEED = (
+    integer(0)
+    | instance("a NumPy generator", np.random.RandomState, np.random.Generator)
+    | NONE
+)
+
+
+def check_params(rules: Mapping[str, Rule], values: Mapping[str, Any]) -> None:
+    """Raise ValueError for the first of `values` that breaks its rule."""
+    for name, rule in rules.items():
+        if name in values and not rule.accepts(values[name]):
+            raise ValueError(
+                f"The {name!r} parameter must be {rule.description}; "
+                f"got {values[name]!r}."
+            )
+
+
+def make_rng(random_state: Seed) -> np.random.Generator:
+    """A generator of the caller's own. None never reads NumPy's global state."""
+    check_params({"random_state": SEED}, {"random_state": random_state})
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31 - 1, size=4))
+    if isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state.integers(2**31 - 1, size=4))
+    return np.random.default_rng(random_state)

@@ -1,0 +1,55 @@
+"""Checks on the data that every estimator takes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+
+from ._typing import Array
+
+
+def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+    """Row weights as float64, or None if none were given."""
+    if sample_weight is None:
+        return None
+    given: Any = sample_weight
+    weights: Array = check_array(
+        np.full(n_rows, given) if np.isscalar(given) else given,
+        ensure_2d=False,
+        dtype=np.float64,
+        input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight must have shape {(n_rows,)}; got {weights.shape}."
+        )
+    if weights.min() < 0:
+        raise ValueError("Negative values in sample_weight are not allowed.")
+    if not weights.any():
+        raise ValueError("sample_weight is all zero: some row needs a positive weight.")
+    return weights
+
+
+def encode_labels(y: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """The sorted classes of a one-dimensional `y`, and each row's index in them."""
+    try:
+        classes = np.unique(y)
+    except TypeError as error:
+        raise ValueError(
+            "y mixes labels of different types, or has missing ones. "
+            "Give every row a label, all strings or all numbers."
+        ) from error
+    if classes.dtype == object and not isinstance(classes[0], str):
+        check_classification_targets(np.array(classes.tolist())[:, None].repeat(2))
+    elif classes.dtype.kind not in "biuUO":
+        check_classification_targets(y)
+    labels = np.searchsorted(classes, y)
+    counted = labels if weights is None else labels[weights > 0]
+    if counted.min() == counted.max():
+        raise ValueError(
+            f"y holds only one class of positive weight ({classes[counted[0]]}); "
+            "a classifier needs rows of at least two."
+        )
+    return classes, labels

@@ -1,0 +1,40 @@
+"""Flat weight vectors to outputs, losses and gradients. Not a public interface.
+
+Arrays of activations have shape ``(..., n_units, n_rows)``. With rows last, sums over
+a few classes are contiguous vector operations, and a whole colony's first layer is
+one matrix product.
+"""
+
+from ._activations import ACTIVATIONS
+from ._losses import (
+    AbsoluteError,
+    BinaryLogLoss,
+    LogisticSquaredError,
+    Loss,
+    QuantileLoss,
+    SoftmaxLogLoss,
+    SquaredError,
+    probabilities,
+)
+from ._network import Network, forward
+from ._objective import Chunk, Objective
+from ._rows import DenseRows, Rows, SparseRows
+
+__all__ = [
+    "ACTIVATIONS",
+    "AbsoluteError",
+    "BinaryLogLoss",
+    "Chunk",
+    "DenseRows",
+    "LogisticSquaredError",
+    "Loss",
+    "Network",
+    "Objective",
+    "QuantileLoss",
+    "Rows",
+    "SoftmaxLogLoss",
+    "SparseRows",
+    "SquaredError",
+    "forward",
+    "probabilities",
+]

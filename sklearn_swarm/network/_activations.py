@@ -1,0 +1,45 @@
+"""Activation functions and their derivatives, in place."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._typing import Array
+
+
+class Activation(NamedTuple):
+    """`apply` overwrites sums with outputs. `slope` may overwrite the outputs."""
+
+    apply: Callable[[Array], Array]
+    slope: Callable[[Array], Array]
+
+
+def logistic(sums: Array) -> Array:
+    """The logistic function by way of tanh, which is vectorised and cannot overflow."""
+    sums *= 0.5
+    np.tanh(sums, out=sums)
+    sums += 1
+    sums *= 0.5
+    return sums
+
+
+def _relu(sums: Array) -> Array:
+    # NumPy vectorises maximum for two arrays, but not for an array and a scalar.
+    return np.maximum(sums, np.zeros(sums.shape[-1], sums.dtype), out=sums)
+
+
+def _tanh_slope(outputs: Array) -> Array:
+    return np.subtract(1, np.square(outputs, out=outputs), out=outputs)
+
+
+def _logistic_slope(outputs: Array) -> Array:
+    outputs -= 0.5
+    return np.subtract(0.25, np.square(outputs, out=outputs), out=outputs)
+
+
+ACTIVATIONS = {
+    "relu": Activation(_relu, lambda outputs: outputs > 0),
+    "tanh": Activation(lambda sums: np.tanh(sums, out=sums), _tanh_slope),
+    "logistic": Activation(logistic, _logistic_slope),
+}

@@ -1,0 +1,99 @@
+"""A network's penalised loss on a data set that is held in chunks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._typing import Array
+from ._losses import Loss
+from ._network import Network
+from ._rows import Rows
+
+#: Activations worked on at once: few enough to stay in a core's cache.
+_CACHED_VALUES = 2**17
+
+
+class Chunk(NamedTuple):
+    """Some rows, their encoded targets and their weights, which average about 1."""
+
+    rows: Rows
+    targets: Array
+    weights: Array
+
+
+class Objective:
+    """The weighted mean loss, plus ``sum(penalty * weights**2) / 2``.
+
+    An instance reuses its buffers, so it belongs to one thread.
+    """
+
+    def __init__(
+        self, network: Network, loss: Loss, chunks: Sequence[Chunk], penalty: Array
+    ) -> None:
+        self.network, self.loss, self.chunks = network, loss, chunks
+        self.penalty = penalty
+        self._share = 1 / sum(float(chunk.weights.sum()) for chunk in chunks)
+        self._dtype = chunks[0].weights.dtype
+        self._values = sum(network.sizes[1:]) * max(c.rows.n_rows for c in chunks)
+        self._stack = max(1, _CACHED_VALUES // max(self._values, network.n_weights))
+        self._memory = np.empty((2, self._stack * self._values), self._dtype)
+        self._views: dict[tuple[tuple[int, ...], int, int], list[Array]] = {}
+
+    def head(self, n_chunks: int) -> "Objective":
+        """The same objective, estimated from the first chunks."""
+        return Objective(self.network, self.loss, self.chunks[:n_chunks], self.penalty)
+
+    def losses(self, weights: Array) -> Array:
+        """The objective of each row of `weights`, shape (n_networks, n_weights)."""
+        totals = np.zeros(len(weights))
+        for start in range(0, len(weights), self._stack):
+            part = slice(start, start + self._stack)
+            blocks = self.network.blocks(weights[part])
+            for rows, targets, row_weights in self.chunks:
+                buffers = self._buffers(blocks[0].shape[:1], rows.n_rows)
+                sums = self.network.output_sums(blocks, rows, buffers)
+                totals[part] += self.loss.rows(sums, targets, False) @ row_weights
+        return totals * self._share + 0.5 * (np.square(weights) @ self.penalty)
+
+    def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
+        """The objective and its gradient at `weights`, shape (n_weights,)."""
+        network = self.network
+        gradient = self.penalty * weights
+        total = 0.5 * float(gradient @ weights)
+        part = np.empty_like(gradient)
+        blocks, part_blocks = network.blocks(weights), network.blocks(part)
+        for rows, targets, row_weights in self.chunks:
+            buffers = self._buffers((), rows.n_rows)
+            sums = network.output_sums(blocks, rows, buffers)
+            shares = row_weights * self._share
+            total += float(self.loss.rows(sums, targets, True) @ shares)
+            sums *= shares
+            spare = self._buffers((), rows.n_rows, 1)
+            network.backward(blocks, rows, buffers, spare, part_blocks)
+            gradient += part
+        return total, gradient
+
+    def output_sums(self, weights: Array) -> Array:
+        """One network's output sums on every row, shape (n_outputs, n_rows)."""
+        blocks = self.network.blocks(weights)
+        parts = [
+            self.network.output_sums(
+                blocks, rows, self._buffers((), rows.n_rows)
+            ).copy()
+            for rows, _, _ in self.chunks
+        ]
+        return np.concatenate(parts, axis=1)
+
+    def _buffers(
+        self, lead: tuple[int, ...], n_rows: int, bank: int = 0
+    ) -> list[Array]:
+        """One array of shape (*lead, n_units, n_rows) per layer."""
+        key = lead, n_rows, bank
+        if key not in self._views:
+            ends = np.cumsum(self.network.sizes[1:]) * n_rows * (lead or (1,))[0]
+            self._views[key] = [
+                part.reshape(*lead, -1, n_rows)
+                for part in np.split(self._memory[bank], ends)[:-1]
+            ]
+        return self._views[key]

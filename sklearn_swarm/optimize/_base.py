@@ -1,0 +1,94 @@
+"""The ask-and-tell protocol that every optimiser follows."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._params import make_rng
+from .._typing import Array, Seed
+
+
+def check_bounds(bounds: ArrayLike) -> tuple[Array, Array]:
+    """Split bounds of shape (n_dims, 2) into the lower and the upper ones."""
+    pairs = np.asarray(bounds, dtype=np.float64)
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
+        raise ValueError(
+            "bounds must hold one (low, high) pair per dimension; "
+            f"got shape {pairs.shape}."
+        )
+    low, high = np.ascontiguousarray(pairs.T)
+    if not (np.isfinite(pairs).all() and (low <= high).all()):
+        raise ValueError("bounds must be finite, with low <= high in every pair.")
+    return low, high
+
+
+class Optimizer(ABC):
+    """Keeps the best candidate told; subclasses propose and learn."""
+
+    def __init__(self, random_state: Seed) -> None:
+        self.best_cost = np.inf
+        self.n_evals = 0
+        self._rng = make_rng(random_state)
+        self._best_x: Array | None = None
+        self._asked: Array | None = None
+
+    @property
+    def best_x(self) -> Array:
+        """The candidate of least cost so far, of shape (n_dims,)."""
+        if self._best_x is None:
+            raise ValueError(
+                "There is no best candidate: every cost told was NaN or infinite."
+                if self.n_evals
+                else "There is no best candidate yet: call ask() and tell() first."
+            )
+        return self._best_x
+
+    def ask(self) -> Array:
+        """Propose a population. Until `tell`, further calls return the same one.
+
+        Returns
+        -------
+        candidates : ndarray of shape (n_candidates, n_dims)
+            The caller's own copy.
+        """
+        if self._asked is None:
+            self._asked = self._propose()
+        return self._asked.copy()
+
+    def tell(self, costs: ArrayLike) -> None:
+        """Learn the costs of the population last asked for.
+
+        Parameters
+        ----------
+        costs : array-like of shape (n_candidates,)
+            Lower is better. NaN and infinite costs rank last.
+        """
+        candidates = self._asked
+        if candidates is None:
+            raise ValueError("Call ask() before each tell().")
+        ranked = self._check_costs(costs, len(candidates))
+        self._asked = None
+        self.n_evals += len(candidates)
+        best = ranked.argmin()
+        if ranked[best] < self.best_cost:
+            self.best_cost, self._best_x = float(ranked[best]), candidates[best].copy()
+        self._update(candidates, ranked)
+
+    @staticmethod
+    def _check_costs(costs: ArrayLike, n_candidates: int) -> Array:
+        values = np.asarray(costs, dtype=np.float64)
+        if values.shape != (n_candidates,):
+            raise ValueError(
+                f"Expected one cost per candidate, shape {(n_candidates,)}; "
+                f"got shape {values.shape}."
+            )
+        return np.where(np.isfinite(values), values, np.inf)
+
+    @abstractmethod
+    def _propose(self) -> Array:
+        """The next population."""
+
+    @abstractmethod
+    def _update(self, candidates: Array, costs: Array) -> None:
+        """Learn from a population whose costs are finite or +inf."""

@@ -1,0 +1,52 @@
+"""The stopping rule of every iterative search."""
+
+import math
+import time
+
+
+class Stopping:
+    """Stops on a plateau, an iteration limit or a time limit.
+
+    A plateau is `n_iter_no_change` iterations in a row that leave the cost within
+    `tol` of where it stood before them. The clock starts on construction.
+    """
+
+    def __init__(
+        self,
+        max_iter: int,
+        n_iter_no_change: int | None = None,
+        tol: float = 0.0,
+        max_time: float | None = None,
+    ) -> None:
+        self.n_iter = 0
+        self._max_iter = max_iter
+        self._patience = n_iter_no_change or math.inf
+        self._tol = tol
+        self._deadline = time.perf_counter() + (max_time or math.inf)
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the costs seen, which later ones cannot be compared with."""
+        self._reference = math.inf
+        self._stalled = 0
+
+    def update(self, cost: float) -> bool:
+        """Count an iteration that ended at `cost`, and say whether to stop."""
+        self.n_iter += 1
+        if cost < self._reference - self._tol:
+            self._reference, self._stalled = cost, 0
+        else:
+            self._stalled += 1
+        return self.converged or self.limit is not None
+
+    @property
+    def converged(self) -> bool:
+        """Whether the cost has reached a plateau."""
+        return self._stalled >= self._patience
+
+    @property
+    def limit(self) -> str | None:
+        """The name of the budget that has run out, if one has."""
+        if self.n_iter >= self._max_iter:
+            return "max_iter"
+        return "max_time" if time.perf_counter() > self._deadline else None
