@@ -1,13 +1,29 @@
 """Checks on the data that every estimator takes."""
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
 
 from ._typing import Array
+
+
+def check_numbers(estimator: BaseEstimator, X: Any, *y: Any, **options: Any) -> Any:
+    """`validate_data` for finite numbers, dense or CSR, with advice on text."""
+    try:
+        return validate_data(estimator, X, *y, accept_sparse="csr", **options)
+    except ValueError as error:
+        if not re.search("convert string|bytes/strings", str(error)):
+            raise
+        raise ValueError(
+            f"{type(estimator).__name__} needs numbers, but X holds text ({error}). "
+            "Encode those columns first, for example with OneHotEncoder in a pipeline."
+        ) from error
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
@@ -41,9 +57,7 @@ def encode_labels(y: Array, weights: Array | None = None) -> tuple[Array, Array]
             "y mixes labels of different types, or has missing ones. "
             "Give every row a label, all strings or all numbers."
         ) from error
-    if classes.dtype == object and not isinstance(classes[0], str):
-        check_classification_targets(np.array(classes.tolist())[:, None].repeat(2))
-    elif classes.dtype.kind not in "biuUO":
+    if classes.dtype.kind not in "biuU" and not isinstance(classes[0], str):
         check_classification_targets(y)
     labels = np.searchsorted(classes, y)
     counted = labels if weights is None else labels[weights > 0]

@@ -16,7 +16,7 @@ from ._losses import (
     SquaredError,
     probabilities,
 )
-from ._network import Network, forward
+from ._network import Network, predict_sums
 from ._objective import Chunk, Objective
 from ._rows import DenseRows, Rows, SparseRows
 
@@ -35,6 +35,6 @@ __all__ = [
     "SoftmaxLogLoss",
     "SparseRows",
     "SquaredError",
-    "forward",
+    "predict_sums",
     "probabilities",
 ]

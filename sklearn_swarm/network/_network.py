@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from .._typing import Array
+from .._typing import Array, Matrix
 from ._activations import ACTIVATIONS
 from ._rows import Rows
 
@@ -25,6 +25,17 @@ def forward(
         np.matmul(coef.swapaxes(-1, -2), apply(below), out=above)
         above += intercept[..., None]
     return buffers[-1]
+
+
+def predict_sums(
+    layers: Sequence[tuple[Array, Array]], activation: str, X: Matrix
+) -> Array:
+    """The output sums (n_outputs, n_rows) of (coef, intercept) layers, in float64."""
+    coef, intercept = layers[0]
+    first = coef.T @ X.T
+    first += intercept[:, None]
+    later = [np.empty((len(intercept), X.shape[0])) for _, intercept in layers[1:]]
+    return forward(layers[1:], activation, [first, *later])
 
 
 class Network:

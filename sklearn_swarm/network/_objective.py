@@ -12,6 +12,8 @@ from ._rows import Rows
 
 #: Activations worked on at once: few enough to stay in a core's cache.
 _CACHED_VALUES = 2**17
+#: Keeps the root smooth at a perfect fit.
+_ROOT_FLOOR = 1e-8
 
 
 class Chunk(NamedTuple):
@@ -25,14 +27,20 @@ class Chunk(NamedTuple):
 class Objective:
     """The weighted mean loss, plus ``sum(penalty * weights**2) / 2``.
 
+    With `root`, the square root of twice the mean loss stands in for the mean loss.
     An instance reuses its buffers, so it belongs to one thread.
     """
 
     def __init__(
-        self, network: Network, loss: Loss, chunks: Sequence[Chunk], penalty: Array
+        self,
+        network: Network,
+        loss: Loss,
+        chunks: Sequence[Chunk],
+        penalty: Array,
+        root: bool = False,
     ) -> None:
         self.network, self.loss, self.chunks = network, loss, chunks
-        self.penalty = penalty
+        self.penalty, self.root = penalty, root
         self._share = 1 / sum(float(chunk.weights.sum()) for chunk in chunks)
         self._dtype = chunks[0].weights.dtype
         self._values = sum(network.sizes[1:]) * max(c.rows.n_rows for c in chunks)
@@ -42,7 +50,8 @@ class Objective:
 
     def head(self, n_chunks: int) -> "Objective":
         """The same objective, estimated from the first chunks."""
-        return Objective(self.network, self.loss, self.chunks[:n_chunks], self.penalty)
+        chunks = self.chunks[:n_chunks]
+        return Objective(self.network, self.loss, chunks, self.penalty, self.root)
 
     def losses(self, weights: Array) -> Array:
         """The objective of each row of `weights`, shape (n_networks, n_weights)."""
@@ -54,13 +63,15 @@ class Objective:
                 buffers = self._buffers(blocks[0].shape[:1], rows.n_rows)
                 sums = self.network.output_sums(blocks, rows, buffers)
                 totals[part] += self.loss.rows(sums, targets, False) @ row_weights
-        return totals * self._share + 0.5 * (np.square(weights) @ self.penalty)
+        totals *= self._share
+        if self.root:
+            totals = np.sqrt(2 * totals + _ROOT_FLOOR)
+        return totals + 0.5 * (np.square(weights) @ self.penalty)
 
     def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The objective and its gradient at `weights`, shape (n_weights,)."""
         network = self.network
-        gradient = self.penalty * weights
-        total = 0.5 * float(gradient @ weights)
+        total, gradient = 0.0, np.zeros_like(weights)
         part = np.empty_like(gradient)
         blocks, part_blocks = network.blocks(weights), network.blocks(part)
         for rows, targets, row_weights in self.chunks:
@@ -72,7 +83,12 @@ class Objective:
             spare = self._buffers((), rows.n_rows, 1)
             network.backward(blocks, rows, buffers, spare, part_blocks)
             gradient += part
-        return total, gradient
+        if self.root:
+            total = (2 * total + _ROOT_FLOOR) ** 0.5
+            gradient /= total
+        pull = self.penalty * weights
+        gradient += pull
+        return total + 0.5 * float(pull @ weights), gradient
 
     def output_sums(self, weights: Array) -> Array:
         """One network's output sums on every row, shape (n_outputs, n_rows)."""

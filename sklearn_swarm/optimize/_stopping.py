@@ -23,17 +23,18 @@ class Stopping:
         self._patience = n_iter_no_change or math.inf
         self._tol = tol
         self._deadline = time.perf_counter() + (max_time or math.inf)
-        self.restart()
-
-    def restart(self) -> None:
-        """Forget the costs seen, which later ones cannot be compared with."""
         self._reference = math.inf
         self._stalled = 0
 
-    def update(self, cost: float) -> bool:
-        """Count an iteration that ended at `cost`, and say whether to stop."""
+    def update(self, cost: float | None) -> bool:
+        """Count an iteration that ended at `cost`, and say whether to stop.
+
+        A cost of None counts against the limits, but not towards a plateau.
+        """
         self.n_iter += 1
-        if cost < self._reference - self._tol:
+        if cost is None:
+            self._reference, self._stalled = math.inf, 0
+        elif cost < self._reference - self._tol:
             self._reference, self._stalled = cost, 0
         else:
             self._stalled += 1

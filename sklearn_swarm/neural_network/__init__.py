@@ -1,0 +1,1 @@
+"""Estimators that train one network."""

@@ -1,0 +1,302 @@
+"""What every network estimator does around its optimiser."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from .._fitting import all_or_nothing, forget_fit, one_blas_thread
+from .._memory import check_memory
+from .._params import (
+    BOOLEAN,
+    NONE,
+    POSITIVE,
+    SEED,
+    VERBOSE,
+    Rule,
+    check_params,
+    integer,
+    make_rng,
+    one_of,
+    real,
+)
+from .._progress import progress
+from .._typing import Array, Seed
+from .._validation import check_numbers
+from ..network import ACTIVATIONS, Loss, Network, Objective, predict_sums
+from ..optimize._stopping import Stopping
+from ._problem import Problem
+from ._scaling import InputScaling, TargetScaling
+from ._table import CHUNK_ROWS, Table
+
+_SIZES = Rule(
+    "a sequence of positive integers",
+    lambda value: (
+        (isinstance(value, list | tuple) or np.ndim(value) == 1)
+        and all(map(integer(1).accepts, value))
+    ),
+)
+
+
+class Step(NamedTuple):
+    """Where a search stands after an iteration."""
+
+    #: The best weights so far. The search must not alter this array later.
+    weights: Array
+    loss: float
+    #: The figure whose plateau ends the search, or None if it is too soon to stop.
+    watched: float | None
+
+
+@dataclass(repr=False, eq=False)
+class BaseMLP(BaseEstimator, ABC):
+    """Validates, scales, follows a search and keeps its result.
+
+    An optimiser's subclass supplies `_search` and `_auto_sizes`; a task's subclass
+    supplies the targets' encoding and the loss.
+    """
+
+    hidden_layer_sizes: Sequence[int] | int | str = "auto"
+    _: KW_ONLY
+    activation: str = "relu"
+    alpha: float = 1.0
+    scaling: str | None = "standard"
+    whiten: bool = True
+    max_iter: int = 1000
+    n_iter_no_change: int | None = 10
+    tol: float = 1e-4
+    max_time: float | None = None
+    early_stopping: bool = False
+    validation_fraction: float = 0.1
+    warm_start: bool = False
+    verbose: int = 0
+    random_state: Seed = None
+
+    #: What the progress bar and the warnings call an iteration.
+    _iteration: ClassVar[str] = "iteration"
+
+    @all_or_nothing
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+    ) -> Self:
+        """Train the network.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Numeric inputs, on any scale.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            Class labels, or one or more numeric targets for a regressor.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Only the ratios matter: a common factor has no effect, on the penalty
+            either. Rows of weight 0 are left out.
+        X_val : {array-like, sparse matrix} of shape (n_val, n_features), default=None
+            Rows for `validation_loss_curve_`. With `early_stopping` they take the
+            place of `validation_fraction`; without it they do not affect the model.
+        y_val : array-like of shape (n_val,) or (n_val, n_outputs), default=None
+            The targets of `X_val`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        check_params(self._rules(), vars(self))
+        stopping = Stopping(
+            self.max_iter, self.n_iter_no_change, self.tol, self.max_time
+        )
+        rng = make_rng(self.random_state)
+        resume = self.warm_start and hasattr(self, "coefs_")
+        if not resume:
+            forget_fit(self)
+            # Kept, so that a warm start never trains on rows that were held out.
+            self._order_seed = int(rng.integers(2**31))
+        train, held_out = self._tables(X, y, sample_weight, X_val, y_val, resume)
+        with one_blas_thread():
+            problem = self._pose(train, resume)
+            start = problem.weights(self.coefs_, self.intercepts_) if resume else None
+            steps = self._search(problem, train, start, rng)
+            judge = None if held_out is None else self._judge(problem, held_out)
+            weights = self._follow(steps, judge, start, stopping)
+            self.coefs_, self.intercepts_ = problem.layers(weights)
+        self.activation_ = self.activation
+        self.out_activation_ = problem.loss.out_activation
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _rules(self) -> dict[str, Rule]:
+        return {
+            "hidden_layer_sizes": one_of("auto", "inputs+outputs")
+            | integer(1)
+            | _SIZES,
+            "activation": one_of(*ACTIVATIONS),
+            "alpha": real(),
+            "scaling": one_of("standard", "minmax") | NONE,
+            "whiten": BOOLEAN,
+            "max_iter": integer(1),
+            "n_iter_no_change": integer(1) | NONE,
+            "tol": real(),
+            "max_time": POSITIVE | NONE,
+            "early_stopping": BOOLEAN,
+            "validation_fraction": real(0, 1, "()"),
+            "warm_start": BOOLEAN,
+            "verbose": VERBOSE,
+            "random_state": SEED,
+        }
+
+    def _tables(
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, resume: bool
+    ) -> tuple[Table, Table | None]:
+        """The rows to train on, and those to validate on if there are any."""
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must be given together.")
+        table, held_out = self._encode(X, y, sample_weight, X_val, y_val, resume)
+        table = table.shuffled(self._order_seed)
+        if held_out is None and self.early_stopping:
+            return table.split(self.validation_fraction, is_classifier(self))
+        return table, held_out
+
+    def _pose(self, train: Table, resume: bool) -> Problem:
+        loss, n_outputs, outputs = self._output_layer(train)
+        inputs = InputScaling(train, self.scaling, self.whiten)
+        hidden: Any = self.hidden_layer_sizes
+        if not isinstance(hidden, str):
+            hidden = np.ravel(hidden).tolist()
+        elif hidden == "inputs+outputs":
+            hidden = [self.n_features_in_ + n_outputs]
+        elif resume:
+            hidden = [len(intercept) for intercept in self.intercepts_[:-1]]
+        else:
+            hidden = self._auto_sizes(len(train.index), inputs.n_inputs, n_outputs)
+        network = Network([inputs.n_inputs, *hidden, n_outputs], self.activation)
+        n_values = self._n_vectors() * network.n_weights
+        check_memory(
+            4 * (n_values + 2 * CHUNK_ROWS * sum(network.sizes[1:])),
+            f"Training a network of {network.n_weights:,} weights",
+            "Use smaller hidden_layer_sizes, fewer columns or, for an ant colony, "
+            "a smaller archive_size and n_ants.",
+        )
+        return Problem(network, loss, inputs, outputs)
+
+    def _follow(
+        self,
+        steps: Iterator[Step],
+        judge: Callable[[Array], float] | None,
+        start: Array | None,
+        stopping: Stopping,
+    ) -> Array:
+        """Run a search until it stops, record its curves and return its result."""
+        losses, held_losses = [], []
+        kept, least = None, np.inf
+        if start is not None and judge and self.early_stopping:
+            kept, least = (start, self.best_loss_), judge(start)
+        label = type(self).__name__
+        with progress(self.verbose, self.max_iter, label, self._iteration) as show:
+            for weights, loss, watched in steps:
+                losses.append(loss)
+                show(loss)
+                if judge:
+                    held_losses.append(judge(weights))
+                if not self.early_stopping or kept is None or held_losses[-1] < least:
+                    kept, least = (weights, loss), held_losses[-1] if judge else loss
+                if self.early_stopping and watched is not None:
+                    watched = least
+                if stopping.update(watched):
+                    break
+        if kept is None or not np.isfinite(kept[1]):
+            raise ValueError(
+                "Every loss was NaN or infinite. Leave the scaling of inputs and "
+                "targets on, and check that any scorer returns finite numbers."
+            )
+        self._record(losses, held_losses, kept[1])
+        self._warn_if_unfinished(stopping)
+        return kept[0]
+
+    def _record(self, losses: list, held_losses: list, best_loss: float) -> None:
+        """Add a call's curves to those of the calls that it went on from."""
+        self.loss_curve_: list[float] = [*getattr(self, "loss_curve_", ()), *losses]
+        earlier = getattr(self, "validation_loss_curve_", None) or ()
+        self.validation_loss_curve_ = [*earlier, *held_losses] if held_losses else None
+        self.best_loss_: float = best_loss
+        self.n_iter_ = len(self.loss_curve_)
+
+    def _warn_if_unfinished(self, stopping: Stopping) -> None:
+        limit = stopping.limit
+        if limit and not stopping.converged and self.n_iter_no_change is not None:
+            warnings.warn(
+                f"{type(self).__name__} reached {limit}={getattr(self, limit)} after "
+                f"{stopping.n_iter} {self._iteration}s, before the loss had settled. "
+                f"Raise {limit}, or set n_iter_no_change=None for a fixed budget.",
+                ConvergenceWarning,
+                stacklevel=5,
+            )
+
+    def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
+        """A function from weights to their loss on held-out rows."""
+        objective = problem.objective(table, 0.0)
+        return lambda weights: float(objective.losses(weights[None])[0])
+
+    def _objective(self, problem: Problem, train: Table) -> Objective:
+        """The penalised loss on the training rows."""
+        return problem.objective(train, self.alpha)
+
+    def _outputs(self, X: ArrayLike, finish: Callable[[Array], Array]) -> Array:
+        """Apply `finish` to the output sums (n_outputs, n_rows) of each chunk."""
+        check_is_fitted(self, "coefs_")
+        rows = check_numbers(self, X, reset=False)
+        layers = list(zip(self.coefs_, self.intercepts_, strict=True))
+        n_rows = rows.shape[0]
+        if n_rows <= CHUNK_ROWS:
+            return finish(predict_sums(layers, self.activation_, rows))
+        return np.concatenate(
+            [
+                finish(predict_sums(layers, self.activation_, rows[part]))
+                for part in gen_batches(n_rows, CHUNK_ROWS // 2)
+            ]
+        )
+
+    def _n_vectors(self) -> int:
+        """About how many weight vectors the search holds at once."""
+        return 16
+
+    @abstractmethod
+    def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> Sequence[int]:
+        """The hidden layers for ``hidden_layer_sizes="auto"``."""
+
+    @abstractmethod
+    def _search(
+        self,
+        problem: Problem,
+        train: Table,
+        start: Array | None,
+        rng: np.random.Generator,
+    ) -> Iterator[Step]:
+        """Minimise `_objective`, from `start` on a warm start, yielding at least once."""
+
+    @abstractmethod
+    def _encode(
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, resume: bool
+    ) -> tuple[Table, Table | None]:
+        """Validate the data, and learn what the targets are."""
+
+    @abstractmethod
+    def _output_layer(self, train: Table) -> tuple[Loss, int, TargetScaling]:
+        """The loss, the number of output units and the targets' scaling."""

@@ -1,0 +1,118 @@
+"""Labels in, probabilities out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+
+from .._params import NONE, Rule, one_of, real
+from .._typing import Array
+from .._validation import check_numbers, check_sample_weight, encode_labels
+from ..network import (
+    BinaryLogLoss,
+    LogisticSquaredError,
+    Loss,
+    SoftmaxLogLoss,
+    probabilities,
+)
+from ._base import BaseMLP
+from ._scaling import TargetScaling
+from ._table import Table
+
+_CLASS_WEIGHTS = Rule(
+    "a dict from labels to non-negative numbers",
+    lambda value: isinstance(value, dict) and all(map(real().accepts, value.values())),
+)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class BaseMLPClassifier(ClassifierMixin, BaseMLP):
+    """The classification half of a network estimator."""
+
+    loss: str = "log_loss"
+    class_weight: dict[Any, float] | str | None = None
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Predict the most probable class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Inputs, on the scale of the training data.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            Labels from `classes_`.
+        """
+        labels = self._outputs(X, lambda sums: self._proba(sums).argmax(axis=1))
+        return self.classes_[labels]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Inputs, on the scale of the training data.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_classes)
+            Rows sum to 1, and columns follow `classes_`.
+        """
+        return np.ascontiguousarray(self._outputs(X, self._proba))
+
+    def _proba(self, sums: Array) -> Array:
+        return probabilities(sums, self.out_activation_).T
+
+    def _rules(self) -> dict[str, Rule]:
+        return super()._rules() | {
+            "loss": one_of("log_loss", "squared_error"),
+            "class_weight": _CLASS_WEIGHTS | one_of("balanced") | NONE,
+        }
+
+    def _encode(
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, resume: bool
+    ) -> tuple[Table, Table | None]:
+        X, y = check_numbers(self, X, y, reset=not resume)
+        weights = check_sample_weight(sample_weight, len(y))
+        classes, labels = encode_labels(y, weights)
+        if resume and classes.tolist() != self.classes_.tolist():
+            raise ValueError(
+                f"warm_start needs the same classes as before, {self.classes_}; "
+                f"got {classes}."
+            )
+        self.classes_: Array = classes
+        per_class = self._class_weights(y, np.bincount(labels, weights))
+        weights = per_class[labels] * (1 if weights is None else weights)
+        table = Table.of(X, labels, weights)
+        if X_val is None:
+            return table, None
+        X_val, y_val = check_numbers(self, X_val, y_val, reset=False)
+        if unknown := set(y_val.tolist()) - set(classes.tolist()):
+            raise ValueError(f"y_val holds labels that y does not: {unknown}.")
+        labels = np.searchsorted(classes, y_val)
+        weights = check_sample_weight(per_class[labels], len(labels))
+        return table, Table.of(X_val, labels, weights)
+
+    def _class_weights(self, y: Array, totals: Array) -> Array:
+        if self.class_weight is None:
+            return np.ones(len(totals))
+        if self.class_weight == "balanced":
+            return 1 / np.where(totals > 0, totals, np.inf)
+        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        if np.count_nonzero(weights * totals) < 2:
+            raise ValueError("class_weight leaves fewer than two classes to learn.")
+        return weights
+
+    def _output_layer(self, train: Table) -> tuple[Loss, int, TargetScaling]:
+        n_classes, unscaled = len(self.classes_), TargetScaling(train, False)
+        if self.loss == "squared_error":
+            return LogisticSquaredError(), n_classes, unscaled
+        if n_classes == 2:
+            return BinaryLogLoss(), 1, unscaled
+        return SoftmaxLogLoss(), n_classes, unscaled

@@ -1,0 +1,171 @@
+"""Scaling inputs and targets for training, and folding that into the weights."""
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from .._typing import Array, Matrix
+from ..network import DenseRows, Rows, SparseRows
+from ._table import Table
+
+#: Past this many columns, finding the principal axes costs more than it saves.
+MAX_WHITENED_COLUMNS = 256
+#: Columns that are non-zero in a smaller share of the rows are scaled as if they were
+#: in this share. Standardising a rare word would make it the loudest input.
+_RARE = 0.02
+
+
+class InputScaling:
+    """An affine map from raw rows to a network's inputs, fitted in float64.
+
+    Constant columns are left out. `variances` is that of each input, in the units
+    that it had before whitening.
+    """
+
+    def __init__(self, table: Table, method: str | None, whiten: bool) -> None:
+        n_rows, self._n_features = len(table.index), table.X.shape[1]
+        self._sparse = _stays_sparse(table.X, n_rows)
+        low, high = self._extremes(table)
+        varies = high - low > 4 * np.spacing(np.maximum(abs(low), abs(high)))
+        self._columns = np.flatnonzero(varies)
+        low, high = low[varies], high[varies]
+        self.n_inputs = len(low)
+
+        # First each column is brought into [-1, 1], which keeps zeros zero and makes
+        # the moments safe from overflow and cancellation.
+        self._shift, self._range = np.clip(0, low, high), high - low
+        whiten &= 1 < self.n_inputs <= MAX_WHITENED_COLUMNS and not self._sparse
+        mean, square, filled, products = self._moments(table, whiten)
+        if method == "standard":
+            variance = np.maximum(square - mean**2, np.finfo(float).eps)
+            self._centre = mean
+            self._factor = np.sqrt(np.minimum(filled / _RARE, 1) / variance)
+        elif method == "minmax":
+            self._centre = (low - self._shift) / self._range
+            self._factor = np.ones(self.n_inputs)
+        else:
+            self._centre, self._factor = -self._shift / self._range, self._range
+
+        self._axes: Array | None = None
+        self.stretch = np.ones(self.n_inputs)
+        if whiten:
+            covariance = products - np.outer(mean, mean)
+            covariance *= np.outer(self._factor, self._factor)
+            variances, axes = np.linalg.eigh(covariance)
+            ridge = RIDGE * variances.mean()
+            self.stretch = np.sqrt((variances.mean() + ridge) / (variances + ridge))
+            self._axes = axes * self.stretch
+
+    def rows(self, X: Matrix, part: Array) -> Rows:
+        """The rows `part` of `X`, scaled and in float32."""
+        unit = self._unit(X, part)
+        if issparse(unit):
+            unit.data *= self._factor[unit.indices]
+            offset = (self._centre * self._factor).astype(np.float32)
+            return SparseRows(unit.astype(np.float32), offset)
+        unit -= self._centre
+        unit *= self._factor
+        return DenseRows(unit if self._axes is None else unit @ self._axes)
+
+    def fold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
+        """A first layer for raw rows, from the one for scaled rows."""
+        if self._axes is not None:
+            coef = self._axes @ coef
+        raw = np.zeros((self._n_features, coef.shape[1]))
+        raw[self._columns] = coef * (self._factor / self._range)[:, None]
+        return raw, intercept - self._origin() @ raw[self._columns]
+
+    def unfold(self, raw: Array, intercept: Array) -> tuple[Array, Array]:
+        """The inverse of `fold`."""
+        coef = raw[self._columns] * (self._range / self._factor)[:, None]
+        if self._axes is not None:
+            coef = np.linalg.solve(self._axes, coef)
+        return coef, intercept + self._origin() @ raw[self._columns]
+
+    def _origin(self) -> Array:
+        return self._shift + self._centre * self._range
+
+    def _read(self, X: Matrix, part: Array) -> Matrix:
+        rows = X[part].astype(np.float64, copy=False)
+        if not self._sparse:
+            return rows.toarray() if issparse(rows) else rows
+        rows = csr_array(rows)
+        rows.sum_duplicates()
+        return rows
+
+    def _unit(self, X: Matrix, part: Array) -> Matrix:
+        rows = self._read(X, part)
+        if self.n_inputs < self._n_features:
+            rows = rows[:, self._columns]
+        if self._sparse:
+            rows.data -= self._shift[rows.indices]
+            rows.data /= self._range[rows.indices]
+        else:
+            rows -= self._shift
+            rows /= self._range
+        return rows
+
+    def _extremes(self, table: Table) -> tuple[Array, Array]:
+        low, high = np.full((2, self._n_features), [[np.inf], [-np.inf]])
+        for part in table.parts():
+            rows = self._read(table.X, part)
+            ends = [rows.min(axis=0), rows.max(axis=0)]
+            if self._sparse:
+                ends = [end.toarray().ravel() for end in ends]
+            low, high = np.minimum(low, ends[0]), np.maximum(high, ends[1])
+        return low, high
+
+    def _moments(self, table: Table, cross: bool) -> tuple[Array, Array, Array, Array]:
+        """Weighted means of each column, its square, its being non-zero, and of pairs."""
+        mean, square, filled = np.zeros((3, self.n_inputs))
+        products = np.zeros((self.n_inputs * cross,) * 2)
+        total = table.weights[table.index].sum()
+        for part in table.parts():
+            rows, shares = self._unit(table.X, part), table.weights[part] / total
+            mean += shares @ rows
+            square += shares @ (rows * rows)
+            filled += shares @ (rows != 0)
+            if cross:
+                products += (rows.T * shares) @ rows
+        return mean, square, filled, products
+
+
+RIDGE = 1.0
+
+
+class TargetScaling:
+    """Standardises each output, or leaves all as they are."""
+
+    def __init__(self, table: Table, enabled: bool) -> None:
+        self._mean, self._scale = np.zeros(1), np.ones(1)
+        if enabled:
+            y, weights = table.targets[table.index], table.weights[table.index]
+            size = np.ptp(y, axis=0)
+            unit = (y - y[0]) / np.where(size > 0, size, 1)  # safe to square
+            mean = np.average(unit, axis=0, weights=weights)
+            variance = np.average((unit - mean) ** 2, axis=0, weights=weights)
+            self._mean, self._scale = y[0] + mean * size, np.sqrt(variance) * size
+        # A constant target has a scale of 0, and so is predicted exactly.
+        self._divisor = np.where(self._scale > 0, self._scale, 1)
+        self._enabled = enabled
+
+    def scale(self, targets: Array) -> Array:
+        """Targets in the units that the network is trained in."""
+        return (targets - self._mean) / self._divisor if self._enabled else targets
+
+    def restore(self, outputs: Array) -> Array:
+        """The inverse of `scale`."""
+        return outputs * self._scale + self._mean
+
+    def fold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
+        """An output layer for raw targets, from the one for scaled targets."""
+        return coef * self._scale, self.restore(intercept)
+
+    def unfold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
+        """The inverse of `fold`."""
+        return coef / self._divisor, self.scale(intercept)
+
+
+def _stays_sparse(X: Matrix, n_rows: int) -> bool:
+    """Small or well-filled matrices are faster dense, and take little more memory."""
+    n_cells = n_rows * X.shape[1]
+    return issparse(X) and n_cells > 2**20 and X.nnz < 0.2 * X.shape[0] * X.shape[1]

@@ -1,0 +1,80 @@
+"""Scaled conjugate gradient (Møller, Neural Networks 6(4), 1993)."""
+
+from collections.abc import Callable, Iterator
+from math import isfinite, sqrt
+
+import numpy as np
+
+CostAndGradient = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+_FIRST_DAMPING = 1e-6
+_MIN_DAMPING = 1e-15
+# Past this, steps are too short to change the cost in floating point.
+_MAX_DAMPING = 1e12
+
+
+def scaled_conjugate_gradient(
+    function: CostAndGradient, x: np.ndarray
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Minimise a smooth function along conjugate directions, with no line search.
+
+    The step comes from the curvature along the direction, damped as in
+    Levenberg-Marquardt. Step numbers in the comments are Møller's.
+
+    Parameters
+    ----------
+    function : callable
+        Maps a vector to its cost and a new array holding its gradient.
+    x : ndarray of shape (n_dims,)
+        The starting point. Its floating-point type is kept.
+
+    Yields
+    ------
+    x : ndarray of shape (n_dims,)
+        The point after each iteration. The caller decides when to stop; the
+        iterator ends by itself only when no further step is possible.
+    cost : float
+        The cost of `x`. It never rises.
+    """
+    cost, gradient = function(x)
+    direction, damping, n_steps = -gradient, _FIRST_DAMPING, 0
+    curvature = None
+    while damping < _MAX_DAMPING:
+        length2 = float(direction @ direction)
+        slope = -float(direction @ gradient)
+        if not (length2 > 0 and slope * slope > 0):
+            break
+        if curvature is None:
+            curvature = _curvature(function, x, gradient, direction, length2)  # 2
+        if curvature + damping * length2 <= 0:  # 4
+            damping = -2 * curvature / length2
+        delta = curvature + damping * length2  # 3
+        trial = x + (slope / delta) * direction  # 5
+        trial_cost, trial_gradient = function(trial)
+        agreement = 2 * delta * float(cost - trial_cost) / slope**2  # 6
+        if not isfinite(agreement):
+            agreement = -1.0
+        if agreement >= 0:  # 7
+            n_steps += 1
+            beta = float(trial_gradient @ (trial_gradient - gradient)) / slope
+            x, cost, gradient, curvature = trial, trial_cost, trial_gradient, None
+            direction = (beta if n_steps % x.size else 0.0) * direction - gradient
+        if agreement >= 0.75:
+            damping = max(damping / 4, _MIN_DAMPING)
+        elif agreement < 0.25:  # 8
+            damping += delta * (1 - agreement) / length2
+        yield x, float(cost)
+
+
+def _curvature(
+    function: CostAndGradient,
+    x: np.ndarray,
+    gradient: np.ndarray,
+    direction: np.ndarray,
+    length2: float,
+) -> float:
+    """Return p'Hp for the direction p, from a difference of gradients."""
+    # Møller's fixed probe of 1e-4 would drown in float32 rounding.
+    sigma = 10 * sqrt(np.finfo(x.dtype).eps / length2)
+    _, nearby = function(x + sigma * direction)
+    return float(direction @ (nearby - gradient)) / sigma
