@@ -65,6 +65,13 @@ BOOLEAN = instance("a boolean", bool, np.bool_)
 CALLABLE = Rule("a callable", callable)
 POSITIVE = real(ends="()")
 VERBOSE = integer(0) | BOOLEAN
+N_JOBS = (
+    Rule(
+        "a non-zero integer",
+        lambda value: isinstance(value, numbers.Integral) and value != 0,
+    )
+    | NONE
+)
 SEED = (
     integer(0)
     | instance("a NumPy generator", np.random.RandomState, np.random.Generator)

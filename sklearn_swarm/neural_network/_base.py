@@ -18,7 +18,6 @@ from .._memory import check_memory
 from .._params import (
     BOOLEAN,
     NONE,
-    POSITIVE,
     SEED,
     VERBOSE,
     Rule,
@@ -32,7 +31,7 @@ from .._progress import progress
 from .._typing import Array, Seed
 from .._validation import check_numbers
 from ..network import ACTIVATIONS, Loss, Network, Objective, predict_sums
-from ..optimize._stopping import Stopping
+from ..optimize._stopping import STOPPING_RULES, Stopping
 from ._problem import Problem
 from ._scaling import InputScaling, TargetScaling
 from ._table import CHUNK_ROWS, Table
@@ -151,10 +150,7 @@ class BaseMLP(BaseEstimator, ABC):
             "alpha": real(),
             "scaling": one_of("standard", "minmax") | NONE,
             "whiten": BOOLEAN,
-            "max_iter": integer(1),
-            "n_iter_no_change": integer(1) | NONE,
-            "tol": real(),
-            "max_time": POSITIVE | NONE,
+            **STOPPING_RULES,
             "early_stopping": BOOLEAN,
             "validation_fraction": real(0, 1, "()"),
             "warm_start": BOOLEAN,

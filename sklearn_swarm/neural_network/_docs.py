@@ -1,15 +1,8 @@
-"""Descriptions shared by the network estimators' docstrings.
+"""Descriptions shared by the network estimators' docstrings."""
 
-`describe` fills ``$network``, ``$task``, ``$stopping`` and ``$attributes`` with the
-texts below, and each ``$name`` inside them with that parameter's default.
-"""
-
-import dataclasses
-import string
 from collections.abc import Callable
 
-from .._docstrings import fill_doc
-from ._classifier import BaseMLPClassifier
+from .._docstrings import Documented, fill_doc
 
 NETWORK = """
 hidden_layer_sizes : sequence of int, int or str, default=$hidden_layer_sizes
@@ -101,23 +94,12 @@ classes_ : ndarray of shape (n_classes,)
 """
 
 
-def describe(**more: str) -> Callable[[type], type]:
+def describe(classifies: bool, **more: str) -> Callable[[Documented], Documented]:
     """Fill a network estimator's docstring. Apply it above ``@dataclass``."""
-
-    def decorate(cls: type) -> type:
-        classifies = issubclass(cls, BaseMLPClassifier)
-        parts = {
-            "network": NETWORK,
-            "task": CLASSIFIER if classifies else REGRESSOR,
-            "stopping": STOPPING,
-            "attributes": ATTRIBUTES + CLASSES * classifies,
-            **more,
-        }
-        defaults = {
-            field.name: repr(field.default).replace("'", '"')
-            for field in dataclasses.fields(cls)
-        }
-        filled = {k: string.Template(v).substitute(defaults) for k, v in parts.items()}
-        return fill_doc(**filled)(cls)
-
-    return decorate
+    return fill_doc(
+        network=NETWORK,
+        task=CLASSIFIER if classifies else REGRESSOR,
+        stopping=STOPPING,
+        attributes=ATTRIBUTES + CLASSES * classifies,
+        **more,
+    )

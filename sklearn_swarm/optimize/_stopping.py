@@ -3,6 +3,15 @@
 import math
 import time
 
+from .._params import NONE, POSITIVE, integer, real
+
+STOPPING_RULES = {
+    "max_iter": integer(1),
+    "n_iter_no_change": integer(1) | NONE,
+    "tol": real(),
+    "max_time": POSITIVE | NONE,
+}
+
 
 class Stopping:
     """Stops on a plateau, an iteration limit or a time limit.

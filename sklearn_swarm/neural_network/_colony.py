@@ -1,0 +1,209 @@
+"""Running an ant colony on a network: on samples of rows, on the loss, on a score."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from .._params import BOOLEAN, POSITIVE, Rule, one_of
+from .._scoring import SCORING, Scoring, prediction_scorer
+from .._typing import Array
+from ..network import Network, Objective, probabilities
+from ..optimize import ACOR
+from ..optimize._acor import COLONY_RULES
+from ..optimize._stopping import Stopping
+from ._base import BaseMLP, Step
+from ._problem import Problem
+from ._table import Table
+
+#: Generations between two looks at the true cost, while a colony trains on a stand-in.
+_ROUND = 10
+#: Each sample of rows is this many times the size of the one before.
+_GROWTH = 4
+#: Colonies that rank by a score start this widely spread over the output intercepts.
+_INTERCEPT_SPREAD = 1.0
+C = dict(glorot=1.0, overfit=0.3, spread=0.1)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class BaseColonyMLP(BaseMLP):
+    """The ant-colony half of a network estimator."""
+
+    archive_size: int = 10
+    n_ants: int = 1
+    q: float = 0.01
+    xi: float = 0.7
+    momentum: float = 0.9
+    recombination: float = 0.0
+    sigma_sharing: float = 0.5
+    adapt_step: bool = True
+    init: str = "cloud"
+    init_scale: float = 0.15
+    sample_rows: bool = True
+    scoring: Scoring = None
+
+    _iteration: ClassVar[str] = "generation"
+    _optimizer: ClassVar[type[ACOR]]
+
+    @staticmethod
+    @abstractmethod
+    def _evaluate(objective: Objective, ants: Array) -> tuple[Any, ...]:
+        """What the optimiser is told of the ants."""
+
+    def _rules(self) -> dict[str, Rule]:
+        return super()._rules() | {
+            **COLONY_RULES,
+            "init": one_of("cloud", "uniform"),
+            "init_scale": POSITIVE,
+            "sample_rows": BOOLEAN,
+            "scoring": SCORING,
+        }
+
+    def _n_vectors(self) -> int:
+        return 7 * (self.archive_size + self.n_ants)
+
+    def _search(
+        self,
+        problem: Problem,
+        train: Table,
+        start: Array | None,
+        rng: np.random.Generator,
+    ) -> Iterator[Step]:
+        objective = self._objective(problem, train)
+        self.n_evals_: int = getattr(self, "n_evals_", 0)
+        colony = self._colony(problem.network, start, rng)
+        evaluate = partial(self._evaluate, objective)
+        cost: Callable[[Array], Array] = objective.losses
+        stand_ins = self._samples(objective) if start is None else []
+        if self.scoring is not None:
+            cost = self._scorer(problem, train)
+            stand_ins = [*stand_ins, objective] if start is None else []
+        best = None
+        for best in self._prepare(colony, stand_ins, objective, cost):
+            yield best
+        if self.scoring is not None:
+            centre = colony.archive[0] if start is None else start
+            colony = self._score_colony(problem.network, centre, rng)
+            evaluate = lambda ants: (cost(ants),)  # noqa: E731
+        unit = None
+        for _ in self._generations(colony, evaluate):
+            if not np.isfinite(colony.best_cost):
+                return
+            if best is None or colony.best_cost < best.loss:
+                best = Step(colony.best_x, colony.best_cost, None)
+            costs = colony.archive_costs
+            # A score may be in any units, so `tol` is relative to its first value.
+            unit = unit or (self.scoring is not None and abs(best.loss)) or 1.0
+            yield Step(best.weights, best.loss, costs.sum() / (len(costs) * unit))
+
+    def _generations(
+        self, colony: ACOR, evaluate: Callable[[Array], tuple[Any, ...]]
+    ) -> Iterator[None]:
+        """Score the archive, and then run one generation each time."""
+        colony.rescore()
+        colony.tell(*evaluate(colony.ask()))
+        self.n_evals_ += self.archive_size
+        while True:
+            ants = colony.ask()
+            colony.tell(*evaluate(ants))
+            self.n_evals_ += len(ants)
+            yield
+
+    def _prepare(
+        self,
+        colony: ACOR,
+        stand_ins: list[Objective],
+        objective: Objective,
+        cost: Callable[[Array], Array],
+    ) -> Iterator[Step]:
+        """Train on each stand-in for `cost` while it helps, in half of `max_iter`."""
+        best = None
+        budget = self.max_iter // 2
+        for place, stand_in in enumerate(stand_ins):
+            share = budget // (len(stand_ins) - place)
+            stopping = Stopping(share, self.n_iter_no_change or _ROUND, self.tol)
+            last = None
+            for _ in self._generations(colony, partial(self._evaluate, stand_in)):
+                done = stopping.update(colony.archive_costs.mean())
+                if best is None or done or stopping.n_iter % _ROUND == 0:
+                    weights = colony.archive[:1]
+                    now = colony.best_cost, float(cost(weights)[0])
+                    if best is None or not now[1] >= best.loss:
+                        best = Step(weights[0], now[1], None)
+                    if last and stand_in is not objective and self.scoring is None:
+                        done |= last[1] - now[1] < C["overfit"] * (last[0] - now[0])
+                    last = now
+                yield best
+                if done:
+                    break
+            budget -= stopping.n_iter
+
+    def _samples(self, objective: Objective) -> list[Objective]:
+        """The objective on growing samples of the rows."""
+        counts = [len(objective.chunks) // _GROWTH**power for power in (3, 2, 1)]
+        return [objective.head(n) for n in counts if n and self.sample_rows]
+
+    def _colony(
+        self, network: Network, start: Array | None, rng: np.random.Generator
+    ) -> ACOR:
+        shape = self.archive_size, network.n_weights
+        if self.init == "uniform" and start is None:
+            archive = np.float32(rng.uniform(-self.init_scale, self.init_scale, shape))
+        else:
+            limits = network.glorot_limits()
+            archive = rng.standard_normal(shape, np.float32)
+            archive *= self.init_scale * limits
+            archive[0] = 0
+            archive += C["glorot"] * limits * rng.uniform(-1, 1, shape[1]) if start is None else start
+        settings = {name: getattr(self, name) for name in COLONY_RULES}
+        return self._optimizer(None, **settings, initial=archive, random_state=rng)
+
+    def _score_colony(
+        self, network: Network, centre: Array, rng: np.random.Generator
+    ) -> ACOR:
+        """A score has no gradient, so these ants take ACO_R's published step."""
+        spread = C["spread"] * self.init_scale * network.glorot_limits()
+        network.blocks(spread)[-1][-1] = _INTERCEPT_SPREAD
+        archive = spread * rng.standard_normal((self.archive_size, len(centre)), "f4")
+        archive[0] = 0
+        return ACOR(
+            None,
+            archive_size=self.archive_size,
+            n_ants=max(self.n_ants, self.archive_size),
+            q=self.q,
+            xi=self.xi,
+            initial=archive + centre,
+            random_state=rng,
+        )
+
+    def _scorer(self, problem: Problem, table: Table) -> Callable[[Array], Array]:
+        """A function from a stack of weights to their negated scores on `table`."""
+        objective = problem.objective(table, 0.0)
+        rows = np.concatenate(list(table.parts()))
+        classes = self.classes_ if is_classifier(self) else None
+        y, weights = table.targets[rows], table.weights[rows]
+        score = prediction_scorer(
+            self.scoring,
+            None if isinstance(self.scoring, str) else table.X[rows],
+            y[:, 0] if y.shape[1:] == (1,) else y,
+            weights if np.ptp(weights) else None,
+            classes,
+        )
+
+        def cost(vector: Array) -> float:
+            sums = objective.output_sums(vector).astype(np.float64)
+            if classes is None:
+                return -score(problem.outputs.restore(sums.T))
+            return -score(probabilities(sums, problem.loss.out_activation).T)
+
+        return lambda stack: np.array([cost(vector) for vector in stack])
+
+    def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
+        if self.scoring is None:
+            return super()._judge(problem, table)
+        cost = self._scorer(problem, table)
+        return lambda weights: float(cost(weights[None])[0])

@@ -1,0 +1,11 @@
+"""The optimisers alone. They see only vectors and costs, and always minimise."""
+
+from .._exports import publish
+from ._acor import ACOR
+from ._hacor import HACOR
+from ._minimize import minimize
+from ._pso import ChaoticBinaryPSO, ChaoticPSO
+
+__all__ = ["ACOR", "HACOR", "ChaoticBinaryPSO", "ChaoticPSO", "minimize"]
+
+publish(globals())

@@ -1,0 +1,231 @@
+"""ACO_R. Equation numbers are those of Zhao et al. (2017)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._docstrings import fill_doc
+from .._memory import check_memory
+from .._params import BOOLEAN, POSITIVE, check_params, integer, real
+from .._typing import Array, Seed
+from ._base import Optimizer, check_bounds
+
+COLONY_RULES = {
+    "archive_size": integer(2),
+    "n_ants": integer(1),
+    "q": POSITIVE,
+    "xi": POSITIVE,
+    "momentum": real(0, 1),
+    "recombination": real(0, 1, "[]"),
+    "sigma_sharing": real(0, 1, "[]"),
+    "adapt_step": BOOLEAN,
+}
+
+COLONY_DOC = """
+archive_size : int, default=$archive_size
+    How many of the best vectors the archive holds (the paper's R).
+n_ants : int, default=$n_ants
+    How many new vectors each generation draws (the paper's m).
+q : float, default=$q
+    How far down the archive ants look for a guide. Near 0, the best member always
+    guides; at 0.5, most members do.
+xi : float, default=$xi
+    An ant's spread, as a multiple of the archive's. Lower converges sooner.
+momentum : float, default=$momentum
+    Each ant repeats this share of the step that made its guide. The paper has 0.
+recombination : float, default=$recombination
+    Each ant sets out from this far along the way from its guide to the archive's
+    mean. The paper has 0.
+sigma_sharing : float, default=$sigma_sharing
+    Each coordinate's spread is at least this share of the mean spread, so that none
+    freezes. It suits coordinates of one scale. The paper has 0.
+adapt_step : bool, default=$adapt_step
+    Widen the spread while ants beat their guides, and narrow it while they fail. The
+    paper does not.
+"""
+
+OPTIMIZER_DOC = """
+Parameters
+----------
+bounds : array-like of shape (n_dims, 2) or None
+    The least and greatest value of each coordinate. None, for an unbounded search,
+    needs `initial`.
+$colony
+initial : array-like of shape (archive_size, n_dims), default=None
+    The first archive, in place of a uniform one. If it is float32, so is the search.
+random_state : int, RandomState, Generator or None, default=None
+    Seeds the optimiser's own generator.
+
+Attributes
+----------
+best_cost : float
+    The cost of `best_x`.
+n_evals : int
+    The number of costs told.
+step_scale : float
+    The factor on `xi` that `adapt_step` has reached.
+"""
+
+K = dict(up=1.1, down=0.7, leak=0.0, brake=0.5, start=0.5)
+
+
+class ACOR(Optimizer):
+    """Ant colony optimisation for continuous domains."""
+
+    def __init__(
+        self,
+        bounds: ArrayLike | None,
+        *,
+        archive_size: int = 50,
+        n_ants: int = 2,
+        q: float = 0.05,
+        xi: float = 0.85,
+        momentum: float = 0.0,
+        recombination: float = 0.0,
+        sigma_sharing: float = 0.0,
+        adapt_step: bool = False,
+        initial: ArrayLike | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        check_params(COLONY_RULES, locals())
+        super().__init__(random_state)
+        self._n_ants, self._xi, self._momentum = n_ants, float(xi), float(momentum)
+        self._recombination, self._sharing = float(recombination), float(sigma_sharing)
+        self._adapt, self.step_scale = adapt_step, K["start"] if adapt_step else 1.0
+        self._bounds = None if bounds is None else check_bounds(bounds)
+        # Members stay in their slots, and `_order` lists the slots from best to worst.
+        self._members = self._first_archive(initial, archive_size)
+        self._order = np.arange(archive_size)
+        self._costs = np.full(archive_size, np.inf)
+        self._velocities = np.zeros_like(self._members)
+        self._work = np.empty_like(self._members)
+        self._ones = np.ones(archive_size, self._members.dtype)
+        self._scored = False
+        reach = max(q * archive_size, 1e-3)  # by then only the best has any weight
+        weights = np.exp(-0.5 * (self._order / reach) ** 2).cumsum()  # eq. 10-12
+        self._cumulative = weights / weights[-1]
+
+    @property
+    def archive(self) -> Array:
+        """The members from best to worst, of shape (archive_size, n_dims)."""
+        return self._members[self._order]
+
+    @property
+    def archive_costs(self) -> Array:
+        """The members' costs, of shape (archive_size,)."""
+        return self._costs.copy()
+
+    def rescore(self) -> None:
+        """Forget all costs, after the cost function has changed.
+
+        The next `ask` returns the archive.
+        """
+        self._scored, self._asked = False, None
+        self.best_cost, self._best_x = np.inf, None
+
+    def _first_archive(self, initial: ArrayLike | None, size: int) -> Array:
+        if initial is None:
+            if self._bounds is None:
+                raise ValueError("bounds may be None only if initial is given.")
+            n_dims = len(self._bounds[0])
+            check_memory(
+                8 * 4 * (size + self._n_ants) * n_dims,
+                f"An archive of {size:,} members in {n_dims:,} dimensions",
+                "Use a smaller archive_size or n_ants.",
+            )
+            return self._rng.uniform(*self._bounds, (size, n_dims))
+        members = np.asarray(initial)
+        members = members.astype(members.dtype if members.dtype == "f4" else "f8")
+        n_dims = members.shape[-1] if self._bounds is None else len(self._bounds[0])
+        if members.shape != (size, n_dims) or not np.isfinite(members).all():
+            raise ValueError(
+                f"initial must be finite and of shape (archive_size, n_dims) = "
+                f"{(size, n_dims)}; got shape {members.shape}."
+            )
+        return self._confine(members)
+
+    def _confine(self, vectors: Array) -> Array:
+        if self._bounds is not None:
+            np.maximum(vectors, self._bounds[0], out=vectors)
+            np.minimum(vectors, self._bounds[1], out=vectors)
+        return vectors
+
+    def _propose(self) -> Array:
+        if not self._scored:
+            return self._members
+        self._ranks = self._cumulative.searchsorted(self._rng.random(self._n_ants))
+        self._guides = guides = self._order[self._ranks]
+        steps = self._steps(guides)
+        if self._momentum:
+            steps += self._pushes(guides)
+        self._moves = steps
+        return self._confine(self._blend(self._members, guides) + steps)
+
+    def _steps(self, guides: Array) -> Array:
+        """Each ant's random step from its guide (eq. 13)."""
+        shape = len(guides), self._members.shape[1]
+        steps = self._rng.standard_normal(shape, self._members.dtype)
+        for guide in set(guides.tolist()):
+            distance = self._distance(guide)
+            if self._sharing:
+                floor = self._sharing * distance.sum() / len(distance)
+                distance = np.maximum(distance, floor)
+            distance *= self._xi * self.step_scale
+            if len(guides) == 1:
+                steps *= distance
+            else:
+                steps[guides == guide] *= distance
+        return steps
+
+    def _distance(self, guide: int) -> Array:
+        """Per coordinate, the other members' mean distance from a guide (eq. 14)."""
+        gaps = np.subtract(self._members, self._members[guide], out=self._work)
+        return self._ones @ np.abs(gaps, out=gaps) / (len(gaps) - 1)
+
+    def _pushes(self, guides: Array) -> Array:
+        """What momentum adds to each ant's step."""
+        return self._momentum * self._blend(self._velocities, guides)
+
+    def _blend(self, values: Array, guides: Array) -> Array:
+        """The guides' rows of `values`, moved towards the mean by `recombination`."""
+        rows = values.take(guides, axis=0)
+        if share := self._recombination:
+            rows *= 1 - share
+            rows += self._ones @ values * (share / len(values))
+        return rows
+
+    def _update(self, candidates: Array, costs: Array) -> None:
+        if not self._scored:
+            self._scored = True
+            self._order = costs.argsort(kind="stable")
+            self._costs = costs[self._order]
+            slots = np.arange(len(costs))
+            self._store(slots, slots)
+            return
+        self._learn(costs < self._costs[self._ranks])
+        size = len(self._order)
+        pooled = np.concatenate([self._costs, costs])
+        ranking = pooled.argsort(kind="stable")  # in a tie, the older member stays
+        kept, dropped = ranking[:size], ranking[size:]
+        ants = kept[kept >= size] - size
+        if len(ants):
+            slots = self._order[dropped[dropped < size]]
+            self._members[slots] = candidates[ants]
+            self._store(slots, ants)
+            places = np.concatenate([self._order, self._guides])
+            places[size + ants] = slots
+            self._order, self._costs = places[kept], pooled[kept]
+            if self._momentum:
+                self._velocities[slots] = self._moves[ants]
+            if self._adapt:
+                self.step_scale **= 1 - K["leak"] * len(ants) / size
+
+    def _learn(self, won: Array) -> None:
+        """Adapt the step and brake the momentum, by which ants beat their guides."""
+        share = np.count_nonzero(won) / len(won)
+        if self._adapt:
+            self.step_scale *= K["up"] ** share * K["down"] ** (1 - share)
+        if self._momentum and not share:
+            self._velocities[self._guides] *= K["brake"]
+
+    def _store(self, slots: Array, ants: Array) -> None:
+        """Keep whatever else was told of the `ants`, which now fill `slots`."""
