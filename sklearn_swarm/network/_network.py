@@ -67,6 +67,10 @@ class Network:
         limits = [(factor / (a + b)) ** 0.5 for a, b in pairwise(self.sizes)]
         return np.repeat(np.float32(limits), [a * b for a, b in self._shapes])
 
+    def glorot_point(self, rng: np.random.Generator) -> Array:
+        """Random weights within `glorot_limits`."""
+        return self.glorot_limits() * (2 * rng.random(self.n_weights, np.float32) - 1)
+
     def coefficient_mask(self) -> Array:
         """1 for each coefficient and 0 for each intercept."""
         mask = np.ones(self.n_weights, np.float32)

@@ -1,7 +1,7 @@
 """A network's penalised loss on a data set that is held in chunks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Chunk(NamedTuple):
 class Objective:
     """The weighted mean loss, plus ``sum(penalty * weights**2) / 2``.
 
-    With `root`, the square root of twice the mean loss stands in for the mean loss.
+    With `root`, the penalty is added under the root: ``(sqrt(2 loss) + penalty)**2 / 2``.
     An instance reuses its buffers, so it belongs to one thread.
     """
 
@@ -46,6 +46,8 @@ class Objective:
         self._values = sum(network.sizes[1:]) * max(c.rows.n_rows for c in chunks)
         self._stack = max(1, _CACHED_VALUES // max(self._values, network.n_weights))
         self._memory = np.empty((2, self._stack * self._values), self._dtype)
+        self._part = np.empty(network.n_weights, self._dtype)
+        self._part_blocks = network.blocks(self._part)
         self._views: dict[tuple[tuple[int, ...], int, int], list[Array]] = {}
 
     def head(self, n_chunks: int) -> "Objective":
@@ -64,16 +66,13 @@ class Objective:
                 sums = self.network.output_sums(blocks, rows, buffers)
                 totals[part] += self.loss.rows(sums, targets, False) @ row_weights
         totals *= self._share
-        if self.root:
-            totals = np.sqrt(2 * totals + _ROOT_FLOOR)
-        return totals + 0.5 * (np.square(weights) @ self.penalty)
+        return self._combine(totals, 0.5 * (np.square(weights) @ self.penalty))[0]
 
     def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The objective and its gradient at `weights`, shape (n_weights,)."""
         network = self.network
-        total, gradient = 0.0, np.zeros_like(weights)
-        part = np.empty_like(gradient)
-        blocks, part_blocks = network.blocks(weights), network.blocks(part)
+        total, gradient = 0.0, np.zeros(len(weights), weights.dtype)
+        blocks = network.blocks(weights)
         for rows, targets, row_weights in self.chunks:
             buffers = self._buffers((), rows.n_rows)
             sums = network.output_sums(blocks, rows, buffers)
@@ -81,14 +80,15 @@ class Objective:
             total += float(self.loss.rows(sums, targets, True) @ shares)
             sums *= shares
             spare = self._buffers((), rows.n_rows, 1)
-            network.backward(blocks, rows, buffers, spare, part_blocks)
-            gradient += part
-        if self.root:
-            total = (2 * total + _ROOT_FLOOR) ** 0.5
-            gradient /= total
+            network.backward(blocks, rows, buffers, spare, self._part_blocks)
+            gradient += self._part
         pull = self.penalty * weights
+        cost, by_loss, by_penalty = self._combine(total, 0.5 * float(pull @ weights))
+        if self.root:
+            gradient *= by_loss
+            pull *= by_penalty
         gradient += pull
-        return total + 0.5 * float(pull @ weights), gradient
+        return cost, gradient
 
     def output_sums(self, weights: Array) -> Array:
         """One network's output sums on every row, shape (n_outputs, n_rows)."""
@@ -100,6 +100,13 @@ class Objective:
             for rows, _, _ in self.chunks
         ]
         return np.concatenate(parts, axis=1)
+
+    def _combine(self, loss: Any, penalty: Any) -> tuple[Any, Any, Any]:
+        """The objective, and its derivatives by the loss and by the penalty."""
+        if not self.root:
+            return loss + penalty, 1.0, 1.0
+        root = (2 * loss + _ROOT_FLOOR) ** 0.5
+        return loss + penalty * (root + penalty / 2), 1 + penalty / root, root + penalty
 
     def _buffers(
         self, lead: tuple[int, ...], n_rows: int, bank: int = 0

@@ -1,26 +1,243 @@
+"""The networks that ant colonies train."""
+
 from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
 import numpy as np
-from ._colony import BaseColonyMLP
-from ._classifier import BaseMLPClassifier
-from ._regressor import BaseMLPRegressor
+
+from .._typing import Array
+from ..network import Objective
 from ..optimize import ACOR, HACOR
+from ..optimize._acor import COLONY_DOC
+from ._classifier import BaseMLPClassifier
+from ._colony import BaseColonyMLP
+from ._docs import describe
+from ._regressor import BaseMLPRegressor
+
+_PUBLISHED = {
+    "archive_size": 50,
+    "n_ants": 2,
+    "q": 0.05,
+    "xi": 0.85,
+    "hidden_layer_sizes": "inputs+outputs",
+    "activation": "logistic",
+    "loss": "squared_error",
+    "alpha": 0.0,
+    "scaling": "minmax",
+    "max_iter": 5000,
+    "n_iter_no_change": 50,
+    "tol": 0.0,
+    # Left open by the paper.
+    "init": "uniform",
+    "init_scale": 0.3,
+    # Additions to the paper, turned off.
+    "momentum": 0.0,
+    "recombination": 0.0,
+    "sigma_sharing": 0.0,
+    "adapt_step": False,
+    "whiten": False,
+    "sample_rows": False,
+}
+
+_SEARCH_DOC = (
+    COLONY_DOC
+    + """\
+init : {"cloud", "uniform"}, default=$init
+    The first archive: a normal cloud around one Glorot-initialised network, or
+    independent uniform weights.
+init_scale : float, default=$init_scale
+    The cloud's standard deviation as a share of Glorot's limits, or the half-width
+    of the uniform range.
+sample_rows : bool, default=$sample_rows
+    On over 6,000 rows, start on a sample of them that grows. The last generations
+    always use every row.
+scoring : str, callable or None, default=$scoring
+    A scikit-learn scorer to rank the archive by. The colony first trains on `loss`,
+    and then on the score, with ACO_R's gradient-free step. The curves and
+    `best_loss_` hold the negated score, and `tol` is a share of it.
+"""
+)
+
+_EVALS_DOC = """
+n_evals_ : int
+    The number of weight vectors that the colony has evaluated.
+"""
+
+_classifier_doc = describe(True, search=_SEARCH_DOC, evals=_EVALS_DOC)
+_regressor_doc = describe(False, search=_SEARCH_DOC, evals=_EVALS_DOC)
+
+
+class _Published:
+    @classmethod
+    def as_published(cls, **overrides: Any) -> Self:
+        """Make the estimator with the settings of Zhao et al. (2017).
+
+        Parameters
+        ----------
+        **overrides
+            Parameters to set otherwise.
+
+        Returns
+        -------
+        estimator : object
+            Unfitted, with the settings as ordinary parameters.
+        """
+        return cls(**(_PUBLISHED | overrides))
+
+
 @dataclass(repr=False, eq=False, kw_only=True)
-class _A(BaseColonyMLP):
-    _optimizer=ACOR
+class _GradientFree(_Published, BaseColonyMLP):
+    archive_size: int = 10
+    n_ants: int = 24
+    xi: float = 0.85
+    momentum: float = 0.6
+    recombination: float = 1.0
+    sigma_sharing: float = 0.9
+
+    _optimizer: ClassVar[type[ACOR]] = ACOR
+
     @staticmethod
-    def _evaluate(objective, ants): return (objective.losses(ants),)
-    def _auto_sizes(self,n,i,o): return [8]
+    def _evaluate(objective: Objective, ants: Array) -> tuple[Any, ...]:
+        return (objective.losses(ants),)
+
+    def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+        return [int(np.clip(n_outputs, 8, 32))]  # every weight costs evaluations
+
+
 @dataclass(repr=False, eq=False, kw_only=True)
-class _H(BaseColonyMLP):
-    _optimizer=HACOR
+class _Steered(_Published, BaseColonyMLP):
+    _optimizer: ClassVar[type[ACOR]] = HACOR
+    _least_width: ClassVar[int] = 32
+
     @staticmethod
-    def _evaluate(objective, ants): return tuple(zip(*map(objective.loss_and_gradient, ants)))
-    def _auto_sizes(self,n,i,o): return [32]
+    def _evaluate(objective: Objective, ants: Array) -> tuple[Any, ...]:
+        return tuple(zip(*map(objective.loss_and_gradient, ants), strict=True))
+
+    def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+        width = np.clip(2 ** np.round(np.log2(n_rows) / 2), self._least_width, 128)
+        return [int(np.clip(100_000 // (n_inputs + 1), 16, width))]
+
+
+@_classifier_doc
 @dataclass(repr=False, eq=False, kw_only=True)
-class ACORMLPClassifier(_A,BaseMLPClassifier): pass
+class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
+    """A neural network classifier trained by ACO_R, with no gradient.
+
+    Parameters
+    ----------
+    $network
+    $task
+    $search
+    $stopping
+
+    Attributes
+    ----------
+    $attributes
+    $evals
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_swarm import ACORMLPClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> ACORMLPClassifier(random_state=0).fit(X, y).predict(X[::50])
+    array([0, 1, 2])
+    """
+
+    alpha: float = 2.0
+    tol: float = 1e-3
+    n_iter_no_change: int | None = 20
+
+
+@_classifier_doc
 @dataclass(repr=False, eq=False, kw_only=True)
-class HACORMLPClassifier(_H,BaseMLPClassifier): pass
+class HACORMLPClassifier(_Steered, BaseMLPClassifier):
+    """A neural network classifier trained by h-ACO_R: the gradient's sign steers.
+
+    Parameters
+    ----------
+    $network
+    $task
+    $search
+    $stopping
+
+    Attributes
+    ----------
+    $attributes
+    $evals
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_swarm import HACORMLPClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> HACORMLPClassifier(random_state=0).fit(X, y).predict(X[::50])
+    array([0, 1, 2])
+    """
+
+    alpha: float = 2.5
+    tol: float = 3e-3
+
+
+@_regressor_doc
 @dataclass(repr=False, eq=False, kw_only=True)
-class ACORMLPRegressor(_A,BaseMLPRegressor): pass
+class ACORMLPRegressor(_GradientFree, BaseMLPRegressor):
+    """A neural network regressor trained by ACO_R, with no gradient.
+
+    Parameters
+    ----------
+    $network
+    $task
+    $search
+    $stopping
+
+    Attributes
+    ----------
+    $attributes
+    $evals
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn_swarm import ACORMLPRegressor
+    >>> X, y = make_friedman1(300, 5, random_state=0)
+    >>> ACORMLPRegressor(random_state=0).fit(X, y).score(X, y) > 0.85
+    True
+    """
+
+    alpha: float = 4.0
+    tol: float = 1e-3
+    n_iter_no_change: int | None = 20
+
+
+@_regressor_doc
 @dataclass(repr=False, eq=False, kw_only=True)
-class HACORMLPRegressor(_H,BaseMLPRegressor): pass
+class HACORMLPRegressor(_Steered, BaseMLPRegressor):
+    """A neural network regressor trained by h-ACO_R: the gradient's sign steers.
+
+    Parameters
+    ----------
+    $network
+    $task
+    $search
+    $stopping
+
+    Attributes
+    ----------
+    $attributes
+    $evals
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn_swarm import HACORMLPRegressor
+    >>> X, y = make_friedman1(300, 5, random_state=0)
+    >>> HACORMLPRegressor(random_state=0).fit(X, y).score(X, y) > 0.95
+    True
+    """
+
+    alpha: float = 6.0
+    momentum: float = 0.95
+    tol: float = 1e-3
+
+    _least_width: ClassVar[int] = 64

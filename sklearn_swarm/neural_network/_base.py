@@ -215,7 +215,7 @@ class BaseMLP(BaseEstimator, ABC):
                     kept, least = (weights, loss), held_losses[-1] if judge else loss
                 if self.early_stopping and watched is not None:
                     watched = least
-                if stopping.update(watched):
+                if stopping.update(watched and self._watched(watched)):
                     break
         if kept is None or not np.isfinite(kept[1]):
             raise ValueError(
@@ -228,7 +228,12 @@ class BaseMLP(BaseEstimator, ABC):
 
     def _record(self, losses: list, held_losses: list, best_loss: float) -> None:
         """Add a call's curves to those of the calls that it went on from."""
-        self.loss_curve_: list[float] = [*getattr(self, "loss_curve_", ()), *losses]
+        before = getattr(self, "loss_curve_", [])
+        if before and np.isclose(losses[0], before[-1], rtol=1e-5, atol=0):
+            # The same weights on the same rows: any rise is float32 rounding.
+            losses = [min(loss, before[-1]) for loss in losses]
+            best_loss = min(best_loss, self.best_loss_)
+        self.loss_curve_: list[float] = [*before, *losses]
         earlier = getattr(self, "validation_loss_curve_", None) or ()
         self.validation_loss_curve_ = [*earlier, *held_losses] if held_losses else None
         self.best_loss_: float = best_loss
@@ -252,7 +257,14 @@ class BaseMLP(BaseEstimator, ABC):
 
     def _objective(self, problem: Problem, train: Table) -> Objective:
         """The penalised loss on the training rows."""
-        return problem.objective(train, self.alpha)
+        return problem.objective(train, self.alpha, self._penalty_on_root())
+
+    def _penalty_on_root(self) -> bool:
+        return False
+
+    def _watched(self, loss: float) -> float:
+        """A loss in the units of `tol`."""
+        return (2 * loss) ** 0.5 if self._penalty_on_root() else loss
 
     def _outputs(self, X: ArrayLike, finish: Callable[[Array], Array]) -> Array:
         """Apply `finish` to the output sums (n_outputs, n_rows) of each chunk."""

@@ -1,5 +1,6 @@
 """Running an ant colony on a network: on samples of rows, on the loss, on a score."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from .._scoring import SCORING, Scoring, prediction_scorer
 from .._typing import Array
 from ..network import Network, Objective, probabilities
 from ..optimize import ACOR
-from ..optimize._acor import COLONY_RULES
+from ..optimize._acor import COLONY_RULES, Pace
 from ..optimize._stopping import Stopping
 from ._base import BaseMLP, Step
 from ._problem import Problem
@@ -26,14 +27,17 @@ _ROUND = 10
 _GROWTH = 4
 #: Colonies that rank by a score start this widely spread over the output intercepts.
 _INTERCEPT_SPREAD = 1.0
-C = dict(glorot=1.0, overfit=0.3, spread=0.1)
+#: Over the other weights they start with this share of `init_scale`.
+_WEIGHT_SPREAD = 0.1
+#: A sample is used up when less than this share of its gains holds on all the rows.
+_CARRY_OVER = 0.3
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class BaseColonyMLP(BaseMLP):
     """The ant-colony half of a network estimator."""
 
-    archive_size: int = 10
+    archive_size: int = 5
     n_ants: int = 1
     q: float = 0.01
     xi: float = 0.7
@@ -89,16 +93,23 @@ class BaseColonyMLP(BaseMLP):
             centre = colony.archive[0] if start is None else start
             colony = self._score_colony(problem.network, centre, rng)
             evaluate = lambda ants: (cost(ants),)  # noqa: E731
-        unit = None
+        self._colony_ = None
         for _ in self._generations(colony, evaluate):
-            if not np.isfinite(colony.best_cost):
+            if colony.best_cost == np.inf:
                 return
-            if best is None or colony.best_cost < best.loss:
+            if best is None or not colony.best_cost >= best.loss:
                 best = Step(colony.best_x, colony.best_cost, None)
-            costs = colony.archive_costs
-            # A score may be in any units, so `tol` is relative to its first value.
-            unit = unit or (self.scoring is not None and abs(best.loss)) or 1.0
-            yield Step(best.weights, best.loss, costs.sum() / (len(costs) * unit))
+            if self.warm_start and self.scoring is None:
+                self._colony_ = colony.archive - colony.best_x, *colony.pace
+            # The mean stands still just when no ant enters the archive.
+            mean = colony.archive_costs.sum() / self.archive_size
+            yield Step(best.weights, best.loss, mean)
+
+    def _watched(self, loss: float) -> float:
+        if self.scoring is None:
+            return super()._watched(loss)
+        # A score may be in any units, so here `tol` is a share of it.
+        return math.copysign(math.log1p(abs(loss) * 1e30), loss)
 
     def _generations(
         self, colony: ACOR, evaluate: Callable[[Array], tuple[Any, ...]]
@@ -135,7 +146,7 @@ class BaseColonyMLP(BaseMLP):
                     if best is None or not now[1] >= best.loss:
                         best = Step(weights[0], now[1], None)
                     if last and stand_in is not objective and self.scoring is None:
-                        done |= last[1] - now[1] < C["overfit"] * (last[0] - now[0])
+                        done |= last[1] - now[1] < _CARRY_OVER * (last[0] - now[0])
                     last = now
                 yield best
                 if done:
@@ -150,33 +161,43 @@ class BaseColonyMLP(BaseMLP):
     def _colony(
         self, network: Network, start: Array | None, rng: np.random.Generator
     ) -> ACOR:
+        """A new colony, or on a warm start one that is centred on `start`."""
         shape = self.archive_size, network.n_weights
-        if self.init == "uniform" and start is None:
-            archive = np.float32(rng.uniform(-self.init_scale, self.init_scale, shape))
+        saved: Any = getattr(self, "_colony_", None)
+        resume = start is not None and saved and saved[0].shape == shape
+        if resume:
+            archive = start + saved[0]
+        elif self.init == "uniform" and start is None:
+            archive = rng.uniform(-self.init_scale, self.init_scale, shape).astype("f4")
         else:
-            limits = network.glorot_limits()
-            archive = rng.standard_normal(shape, np.float32)
-            archive *= self.init_scale * limits
-            archive[0] = 0
-            archive += C["glorot"] * limits * rng.uniform(-1, 1, shape[1]) if start is None else start
+            centre = network.glorot_point(rng) if start is None else start
+            archive = self._cloud(centre, self.init_scale * network.glorot_limits(), rng)
         settings = {name: getattr(self, name) for name in COLONY_RULES}
-        return self._optimizer(None, **settings, initial=archive, random_state=rng)
+        colony = self._optimizer(None, **settings, initial=archive, random_state=rng)
+        if resume:
+            colony.pace = Pace(*saved[1:])
+        return colony
+
+    def _cloud(self, centre: Array, spread: Array, rng: np.random.Generator) -> Array:
+        """An archive of `centre` itself and of normal draws around it."""
+        archive = rng.standard_normal((self.archive_size, len(centre)), np.float32)
+        archive[0] = 0
+        archive *= spread
+        return archive + centre
 
     def _score_colony(
         self, network: Network, centre: Array, rng: np.random.Generator
     ) -> ACOR:
         """A score has no gradient, so these ants take ACO_R's published step."""
-        spread = C["spread"] * self.init_scale * network.glorot_limits()
+        spread = _WEIGHT_SPREAD * self.init_scale * network.glorot_limits()
         network.blocks(spread)[-1][-1] = _INTERCEPT_SPREAD
-        archive = spread * rng.standard_normal((self.archive_size, len(centre)), "f4")
-        archive[0] = 0
         return ACOR(
             None,
             archive_size=self.archive_size,
-            n_ants=max(self.n_ants, self.archive_size),
+            n_ants=max(self.n_ants, _ROUND),
             q=self.q,
             xi=self.xi,
-            initial=archive + centre,
+            initial=self._cloud(centre, spread, rng),
             random_state=rng,
         )
 

@@ -38,9 +38,9 @@ scale_target : bool, default=$scale_target
     Standardise each target for training. Losses and `tol` are then in those units;
     predictions are always in the target's own.
 adaptive_alpha : bool, default=$adaptive_alpha
-    Add the penalty to the root of the mean squared error, not to half the error.
-    It then weighs more on noisy data and less on clean data. The other losses
-    behave so already.
+    Add the penalty to the root of the mean squared error, and measure `tol` there.
+    The penalty then weighs more on noisy data and less on clean data. The other
+    losses behave so already.
 """
 
 STOPPING = """

@@ -31,7 +31,8 @@ class Problem:
         ]
         penalty = self.network.coefficient_mask()
         penalty *= alpha / len(table.index)
-        self.network.blocks(penalty)[0][:-1] *= self.inputs.stretch[:, None] ** POWER
+        # Whitening is to speed up the search, not to change the best model.
+        self.network.blocks(penalty)[0][:-1] *= self.inputs.stretch[:, None] ** 2
         return Objective(self.network, self.loss, chunks, penalty, root)
 
     def layers(self, weights: Array) -> tuple[list[Array], list[Array]]:
@@ -56,6 +57,3 @@ class Problem:
         layers[0] = self.inputs.unfold(*layers[0])
         flat = [part.ravel() for layer in layers for part in layer]
         return np.concatenate(flat, dtype=np.float32)
-
-
-POWER = 2.0

@@ -11,9 +11,8 @@ from sklearn.utils import Tags, check_array
 from .._params import BOOLEAN, Rule, one_of, real
 from .._typing import Array
 from .._validation import check_numbers, check_sample_weight
-from ..network import AbsoluteError, Loss, Objective, QuantileLoss, SquaredError
+from ..network import AbsoluteError, Loss, QuantileLoss, SquaredError
 from ._base import BaseMLP
-from ._problem import Problem
 from ._scaling import TargetScaling
 from ._table import Table
 
@@ -82,6 +81,5 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
         scaling = TargetScaling(train, self.scale_target)
         return losses[self.loss], train.targets.shape[1], scaling
 
-    def _objective(self, problem: Problem, train: Table) -> Objective:
-        root = self.adaptive_alpha and self.loss == "squared_error"
-        return problem.objective(train, self.alpha, root)
+    def _penalty_on_root(self) -> bool:
+        return self.adaptive_alpha and self.loss == "squared_error"

@@ -12,13 +12,15 @@ MAX_WHITENED_COLUMNS = 256
 #: Columns that are non-zero in a smaller share of the rows are scaled as if they were
 #: in this share. Standardising a rare word would make it the loudest input.
 _RARE = 0.02
+#: Whitening adds this share of the mean variance to each, so that noise stays small.
+_RIDGE = 0.1
 
 
 class InputScaling:
     """An affine map from raw rows to a network's inputs, fitted in float64.
 
-    Constant columns are left out. `variances` is that of each input, in the units
-    that it had before whitening.
+    Constant columns are left out. `stretch` is the factor by which whitening has
+    widened each input.
     """
 
     def __init__(self, table: Table, method: str | None, whiten: bool) -> None:
@@ -51,7 +53,7 @@ class InputScaling:
             covariance = products - np.outer(mean, mean)
             covariance *= np.outer(self._factor, self._factor)
             variances, axes = np.linalg.eigh(covariance)
-            ridge = RIDGE * variances.mean()
+            ridge = _RIDGE * variances.mean()
             self.stretch = np.sqrt((variances.mean() + ridge) / (variances + ridge))
             self._axes = axes * self.stretch
 
@@ -127,9 +129,6 @@ class InputScaling:
             if cross:
                 products += (rows.T * shares) @ rows
         return mean, square, filled, products
-
-
-RIDGE = 1.0
 
 
 class TargetScaling:

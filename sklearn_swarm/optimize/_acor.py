@@ -1,5 +1,7 @@
 """ACO_R. Equation numbers are those of Zhao et al. (2017)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -39,17 +41,17 @@ sigma_sharing : float, default=$sigma_sharing
     Each coordinate's spread is at least this share of the mean spread, so that none
     freezes. It suits coordinates of one scale. The paper has 0.
 adapt_step : bool, default=$adapt_step
-    Widen the spread while ants beat their guides, and narrow it while they fail. The
-    paper does not.
+    Let the archive set only the proportions of the spread. Its size grows while ants
+    succeed, faster with a higher `xi`, and shrinks while they fail. The paper does not.
 """
 
-OPTIMIZER_DOC = """
-Parameters
-----------
+PARAMETERS_DOC = """
 bounds : array-like of shape (n_dims, 2) or None
     The least and greatest value of each coordinate. None, for an unbounded search,
     needs `initial`.
-$colony
+"""
+
+START_DOC = """
 initial : array-like of shape (archive_size, n_dims), default=None
     The first archive, in place of a uniform one. If it is float32, so is the search.
 random_state : int, RandomState, Generator or None, default=None
@@ -61,15 +63,47 @@ best_cost : float
     The cost of `best_x`.
 n_evals : int
     The number of costs told.
-step_scale : float
-    The factor on `xi` that `adapt_step` has reached.
 """
 
-K = dict(up=1.1, down=0.7, leak=0.0, brake=0.5, start=0.5)
+describe = fill_doc(bounds=PARAMETERS_DOC, colony=COLONY_DOC, start=START_DOC)
 
 
+#: Dividing by a smaller spread could overflow float32.
+_TINY = 1e-20
+
+
+class Pace(NamedTuple):
+    """What `momentum` and `adapt_step` have learnt."""
+
+    #: The step that made each member, from best to worst.
+    velocities: Array
+    #: What `adapt_step` puts in place of the archive's mean distance.
+    length: float
+
+
+@describe
 class ACOR(Optimizer):
-    """Ant colony optimisation for continuous domains."""
+    """Ant colony optimisation for continuous domains (ACO_R).
+
+    An archive holds the best vectors so far. Each ant picks a member as its guide and
+    samples around it, as widely as the archive is spread. The first `ask` returns the
+    whole archive, and each later one `n_ants` vectors. The defaults are the paper's.
+
+    Parameters
+    ----------
+    $bounds
+    $colony
+    $start
+
+    Examples
+    --------
+    >>> from sklearn_swarm.optimize import ACOR
+    >>> colony = ACOR([(-5, 5)] * 3, n_ants=10, random_state=0)
+    >>> for _ in range(200):
+    ...     colony.tell(((colony.ask() - 1) ** 2).sum(axis=1))
+    >>> colony.best_x.round(3)
+    array([1., 1., 1.])
+    """
 
     def __init__(
         self,
@@ -90,7 +124,7 @@ class ACOR(Optimizer):
         super().__init__(random_state)
         self._n_ants, self._xi, self._momentum = n_ants, float(xi), float(momentum)
         self._recombination, self._sharing = float(recombination), float(sigma_sharing)
-        self._adapt, self.step_scale = adapt_step, K["start"] if adapt_step else 1.0
+        self._adapt, self._length = adapt_step, 0.0
         self._bounds = None if bounds is None else check_bounds(bounds)
         # Members stay in their slots, and `_order` lists the slots from best to worst.
         self._members = self._first_archive(initial, archive_size)
@@ -113,6 +147,15 @@ class ACOR(Optimizer):
     def archive_costs(self) -> Array:
         """The members' costs, of shape (archive_size,)."""
         return self._costs.copy()
+
+    @property
+    def pace(self) -> Pace:
+        """What `momentum` and `adapt_step` have learnt, to pass to another colony."""
+        return Pace(self._velocities[self._order], self._length)
+
+    @pace.setter
+    def pace(self, pace: Pace) -> None:
+        self._velocities[self._order], self._length = pace
 
     def rescore(self) -> None:
         """Forget all costs, after the cost function has changed.
@@ -162,19 +205,22 @@ class ACOR(Optimizer):
 
     def _steps(self, guides: Array) -> Array:
         """Each ant's random step from its guide (eq. 13)."""
-        shape = len(guides), self._members.shape[1]
-        steps = self._rng.standard_normal(shape, self._members.dtype)
-        for guide in set(guides.tolist()):
-            distance = self._distance(guide)
-            if self._sharing:
-                floor = self._sharing * distance.sum() / len(distance)
-                distance = np.maximum(distance, floor)
-            distance *= self._xi * self.step_scale
-            if len(guides) == 1:
-                steps *= distance
-            else:
-                steps[guides == guide] *= distance
+        distinct = sorted(set(guides.tolist()))
+        sigmas = np.array([self._sigma(guide) for guide in distinct])
+        steps = self._rng.standard_normal((len(guides), sigmas.shape[1]), sigmas.dtype)
+        steps *= sigmas if len(sigmas) == 1 else sigmas[np.searchsorted(distinct, guides)]
         return steps
+
+    def _sigma(self, guide: int) -> Array:
+        distance, factor = self._distance(guide), self._xi
+        if self._sharing or self._adapt:
+            mean = float(distance.sum()) / len(distance)
+            distance = np.maximum(distance, self._sharing * mean)
+            if self._adapt and mean > _TINY:
+                self._length = self._length or mean / 2
+                factor *= self._length / mean
+        distance *= factor
+        return distance
 
     def _distance(self, guide: int) -> Array:
         """Per coordinate, the other members' mean distance from a guide (eq. 14)."""
@@ -201,7 +247,7 @@ class ACOR(Optimizer):
             slots = np.arange(len(costs))
             self._store(slots, slots)
             return
-        self._learn(costs < self._costs[self._ranks])
+        self._learn(costs)
         size = len(self._order)
         pooled = np.concatenate([self._costs, costs])
         ranking = pooled.argsort(kind="stable")  # in a tie, the older member stays
@@ -216,16 +262,26 @@ class ACOR(Optimizer):
             self._order, self._costs = places[kept], pooled[kept]
             if self._momentum:
                 self._velocities[slots] = self._moves[ants]
-            if self._adapt:
-                self.step_scale **= 1 - K["leak"] * len(ants) / size
 
-    def _learn(self, won: Array) -> None:
-        """Adapt the step and brake the momentum, by which ants beat their guides."""
-        share = np.count_nonzero(won) / len(won)
-        if self._adapt:
-            self.step_scale *= K["up"] ** share * K["down"] ** (1 - share)
-        if self._momentum and not share:
-            self._velocities[self._guides] *= K["brake"]
+    def _learn(self, costs: Array) -> None:
+        """Adapt the step and brake the momentum, by the ants that beat their start."""
+        if not (self._adapt or self._momentum):
+            return
+        starts = self._costs[self._ranks]
+        if share := self._recombination:
+            middle = self._costs[len(self._costs) // 2]
+            starts = middle if share == 1 else (1 - share) * starts + share * middle
+        won = np.count_nonzero(costs < starts) / len(costs)
+        self._length *= (1 + self._xi / 10) ** won * self._shrinkage() ** (1 - won)
+        if not won:
+            self._velocities[self._guides] /= 2
+
+    def _shrinkage(self) -> float:
+        """The factor on the step after a failure.
+
+        The step settles where a fifth of the ants succeed, or half under recombination.
+        """
+        return 0.98 - 0.05 * self._recombination
 
     def _store(self, slots: Array, ants: Array) -> None:
         """Keep whatever else was told of the `ants`, which now fill `slots`."""

@@ -4,11 +4,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._typing import Array
-from ._acor import ACOR
+from ._acor import ACOR, describe
 
 
+@describe
 class HACOR(ACOR):
-    """ACO_R whose ants step only to the side where the cost falls."""
+    """ACO_R whose ants step only to the side where the cost falls (h-ACO_R).
+
+    It is used like `ACOR`, but `tell` also takes the gradients.
+
+    Parameters
+    ----------
+    $bounds
+    $colony
+    $start
+
+    Examples
+    --------
+    >>> from sklearn_swarm.optimize import HACOR
+    >>> colony = HACOR([(-5, 5)] * 3, n_ants=10, random_state=0)
+    >>> for _ in range(100):
+    ...     ants = colony.ask()
+    ...     colony.tell(((ants - 1) ** 2).sum(axis=1), 2 * (ants - 1))
+    >>> colony.best_x.round(3)
+    array([1., 1., 1.])
+    """
 
     #: For each slot, the sign of G = -dE/dw (eq. 16, 17).
     _sides: Array
@@ -54,6 +74,10 @@ class HACOR(ACOR):
         """Momentum, halved in the coordinates where it runs uphill."""
         pushes = super()._pushes(guides)
         return 0.75 * pushes + 0.25 * abs(pushes) * self._sides.take(guides, axis=0)
+
+    def _shrinkage(self) -> float:
+        """A short enough step downhill always succeeds, so failure says much."""
+        return 0.6
 
     def _store(self, slots: Array, ants: Array) -> None:
         self._sides[slots] = self._told[ants]
