@@ -9,6 +9,7 @@ from ._activations import ACTIVATIONS
 from ._losses import (
     AbsoluteError,
     BinaryLogLoss,
+    HuberLoss,
     LogisticSquaredError,
     Loss,
     QuantileLoss,
@@ -18,6 +19,7 @@ from ._losses import (
 )
 from ._network import Network, predict_sums
 from ._objective import Chunk, Objective
+from ._penalty import Penalty
 from ._rows import DenseRows, Rows, SparseRows
 
 __all__ = [
@@ -26,10 +28,12 @@ __all__ = [
     "BinaryLogLoss",
     "Chunk",
     "DenseRows",
+    "HuberLoss",
     "LogisticSquaredError",
     "Loss",
     "Network",
     "Objective",
+    "Penalty",
     "QuantileLoss",
     "Rows",
     "SoftmaxLogLoss",

@@ -37,6 +37,21 @@ class SquaredError(Loss):
         return losses
 
 
+class HuberLoss(Loss):
+    """Half the squared error up to `delta`, then linear; averaged over the outputs."""
+
+    def __init__(self, delta: float) -> None:
+        self._delta = float(delta)
+
+    def rows(self, sums: Array, targets: Array, derivative: bool) -> Array:
+        sums -= targets
+        slope = sums.clip(-self._delta, self._delta)
+        losses = _mean_over_outputs(slope * (sums - slope / 2))
+        if derivative:
+            np.divide(slope, sums.shape[-2], out=sums)
+        return losses
+
+
 class QuantileLoss(Loss):
     """The pinball loss, averaged over the outputs."""
 

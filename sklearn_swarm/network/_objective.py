@@ -8,6 +8,7 @@ import numpy as np
 from .._typing import Array
 from ._losses import Loss
 from ._network import Network
+from ._penalty import Penalty
 from ._rows import Rows
 
 #: Activations worked on at once: few enough to stay in a core's cache.
@@ -25,7 +26,7 @@ class Chunk(NamedTuple):
 
 
 class Objective:
-    """The weighted mean loss, plus ``sum(penalty * weights**2) / 2``.
+    """The weighted mean loss, plus a penalty.
 
     With `root`, the penalty is added under the root: ``(sqrt(2 loss) + penalty)**2 / 2``.
     An instance reuses its buffers, so it belongs to one thread.
@@ -36,7 +37,7 @@ class Objective:
         network: Network,
         loss: Loss,
         chunks: Sequence[Chunk],
-        penalty: Array,
+        penalty: Penalty,
         root: bool = False,
     ) -> None:
         self.network, self.loss, self.chunks = network, loss, chunks
@@ -66,7 +67,7 @@ class Objective:
                 sums = self.network.output_sums(blocks, rows, buffers)
                 totals[part] += self.loss.rows(sums, targets, False) @ row_weights
         totals *= self._share
-        return self._combine(totals, 0.5 * (np.square(weights) @ self.penalty))[0]
+        return self._combine(totals, self.penalty.values(weights))[0]
 
     def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The objective and its gradient at `weights`, shape (n_weights,)."""
@@ -82,8 +83,8 @@ class Objective:
             spare = self._buffers((), rows.n_rows, 1)
             network.backward(blocks, rows, buffers, spare, self._part_blocks)
             gradient += self._part
-        pull = self.penalty * weights
-        cost, by_loss, by_penalty = self._combine(total, 0.5 * float(pull @ weights))
+        penalty, pull = self.penalty.value_and_gradient(weights)
+        cost, by_loss, by_penalty = self._combine(total, penalty)
         if self.root:
             gradient *= by_loss
             pull *= by_penalty

@@ -107,14 +107,14 @@ class _GradientFree(_Published, BaseColonyMLP):
 @dataclass(repr=False, eq=False, kw_only=True)
 class _Steered(_Published, BaseColonyMLP):
     _optimizer: ClassVar[type[ACOR]] = HACOR
-    _least_width: ClassVar[int] = 32
+    _least_width: ClassVar[int] = 48
 
     @staticmethod
     def _evaluate(objective: Objective, ants: Array) -> tuple[Any, ...]:
         return tuple(zip(*map(objective.loss_and_gradient, ants), strict=True))
 
     def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
-        width = np.clip(2 ** np.round(np.log2(n_rows) / 2), self._least_width, 128)
+        width = np.clip(8 * round(n_rows**0.5 / 8), self._least_width, 128)
         return [int(np.clip(100_000 // (n_inputs + 1), 16, width))]
 
 
@@ -145,7 +145,7 @@ class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
     """
 
     alpha: float = 2.0
-    tol: float = 1e-3
+    tol: float | str = 1e-3
     n_iter_no_change: int | None = 20
 
 
@@ -175,8 +175,7 @@ class HACORMLPClassifier(_Steered, BaseMLPClassifier):
     array([0, 1, 2])
     """
 
-    alpha: float = 2.5
-    tol: float = 3e-3
+    alpha: float = 2.25
 
 
 @_regressor_doc
@@ -206,7 +205,7 @@ class ACORMLPRegressor(_GradientFree, BaseMLPRegressor):
     """
 
     alpha: float = 4.0
-    tol: float = 1e-3
+    tol: float | str = 1e-3
     n_iter_no_change: int | None = 20
 
 
@@ -237,7 +236,6 @@ class HACORMLPRegressor(_Steered, BaseMLPRegressor):
     """
 
     alpha: float = 6.0
-    momentum: float = 0.95
-    tol: float = 1e-3
+    tol: float | str = 1e-3
 
     _least_width: ClassVar[int] = 64

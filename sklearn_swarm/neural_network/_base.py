@@ -28,7 +28,7 @@ from .._params import (
     real,
 )
 from .._progress import progress
-from .._typing import Array, Seed
+from .._typing import Array, Matrix, Seed
 from .._validation import check_numbers
 from ..network import ACTIVATIONS, Loss, Network, Objective, predict_sums
 from ..optimize._stopping import STOPPING_RULES, Stopping
@@ -36,6 +36,8 @@ from ._problem import Problem
 from ._scaling import InputScaling, TargetScaling
 from ._table import CHUNK_ROWS, Table
 
+#: Rows whose float64 activations fit in a core's cache.
+_PREDICT_ROWS = 512
 _SIZES = Rule(
     "a sequence of positive integers",
     lambda value: (
@@ -67,11 +69,12 @@ class BaseMLP(BaseEstimator, ABC):
     _: KW_ONLY
     activation: str = "relu"
     alpha: float = 1.0
+    input_alpha: float = 0.0
     scaling: str | None = "standard"
     whiten: bool = True
     max_iter: int = 1000
     n_iter_no_change: int | None = 10
-    tol: float = 1e-4
+    tol: float | str = "auto"
     max_time: float | None = None
     early_stopping: bool = False
     validation_fraction: float = 0.1
@@ -115,9 +118,6 @@ class BaseMLP(BaseEstimator, ABC):
             The fitted estimator.
         """
         check_params(self._rules(), vars(self))
-        stopping = Stopping(
-            self.max_iter, self.n_iter_no_change, self.tol, self.max_time
-        )
         rng = make_rng(self.random_state)
         resume = self.warm_start and hasattr(self, "coefs_")
         if not resume:
@@ -125,6 +125,9 @@ class BaseMLP(BaseEstimator, ABC):
             # Kept, so that a warm start never trains on rows that were held out.
             self._order_seed = int(rng.integers(2**31))
         train, held_out = self._tables(X, y, sample_weight, X_val, y_val, resume)
+        stopping = Stopping(
+            self.max_iter, self.n_iter_no_change, self._tol(train), self.max_time
+        )
         with one_blas_thread():
             problem = self._pose(train, resume)
             start = problem.weights(self.coefs_, self.intercepts_) if resume else None
@@ -148,9 +151,11 @@ class BaseMLP(BaseEstimator, ABC):
             | _SIZES,
             "activation": one_of(*ACTIVATIONS),
             "alpha": real(),
+            "input_alpha": real(),
             "scaling": one_of("standard", "minmax") | NONE,
             "whiten": BOOLEAN,
             **STOPPING_RULES,
+            "tol": STOPPING_RULES["tol"] | one_of("auto"),
             "early_stopping": BOOLEAN,
             "validation_fraction": real(0, 1, "()"),
             "warm_start": BOOLEAN,
@@ -252,12 +257,17 @@ class BaseMLP(BaseEstimator, ABC):
 
     def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
         """A function from weights to their loss on held-out rows."""
-        objective = problem.objective(table, 0.0)
+        objective = problem.objective(table)
         return lambda weights: float(objective.losses(weights[None])[0])
 
     def _objective(self, problem: Problem, train: Table) -> Objective:
         """The penalised loss on the training rows."""
-        return problem.objective(train, self.alpha, self._penalty_on_root())
+        return problem.objective(train, self.alpha, self.input_alpha, self._penalty_on_root())
+
+    def _tol(self, train: Table) -> float:
+        if isinstance(self.tol, str):  # more rows make smaller gains real
+            return min(max(4 / len(train.index), 1e-3), 4e-3)
+        return self.tol
 
     def _penalty_on_root(self) -> bool:
         return False
@@ -266,20 +276,27 @@ class BaseMLP(BaseEstimator, ABC):
         """A loss in the units of `tol`."""
         return (2 * loss) ** 0.5 if self._penalty_on_root() else loss
 
-    def _outputs(self, X: ArrayLike, finish: Callable[[Array], Array]) -> Array:
-        """Apply `finish` to the output sums (n_outputs, n_rows) of each chunk."""
+    def _check_rows(self, X: ArrayLike) -> Matrix:
         check_is_fitted(self, "coefs_")
-        rows = check_numbers(self, X, reset=False)
+        return check_numbers(self, X, reset=False)
+
+    def _outputs(self, rows: Matrix) -> Array:
+        """Probabilities or targets, of shape (n_rows, n_columns), for checked rows."""
         layers = list(zip(self.coefs_, self.intercepts_, strict=True))
-        n_rows = rows.shape[0]
-        if n_rows <= CHUNK_ROWS:
-            return finish(predict_sums(layers, self.activation_, rows))
-        return np.concatenate(
-            [
-                finish(predict_sums(layers, self.activation_, rows[part]))
-                for part in gen_batches(n_rows, CHUNK_ROWS // 2)
-            ]
-        )
+
+        def run(chunk: Matrix) -> Array:
+            return self._finish(predict_sums(layers, self.activation_, chunk)).T
+
+        if rows.shape[0] <= _PREDICT_ROWS:
+            return np.ascontiguousarray(run(rows))
+        outputs = np.empty((rows.shape[0], run(rows[:1]).shape[1]))
+        for part in gen_batches(len(outputs), _PREDICT_ROWS):
+            outputs[part] = run(rows[part])
+        return outputs
+
+    def _finish(self, sums: Array) -> Array:
+        """Predictions from the output sums, both of shape (n_columns, n_rows)."""
+        return sums
 
     def _n_vectors(self) -> int:
         """About how many weight vectors the search holds at once."""

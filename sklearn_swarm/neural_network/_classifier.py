@@ -48,7 +48,7 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
         y : ndarray of shape (n_samples,)
             Labels from `classes_`.
         """
-        labels = self._outputs(X, lambda sums: self._proba(sums).argmax(axis=1))
+        labels = self.predict_proba(X).argmax(axis=1)
         return self.classes_[labels]
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -64,10 +64,10 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
         proba : ndarray of shape (n_samples, n_classes)
             Rows sum to 1, and columns follow `classes_`.
         """
-        return np.ascontiguousarray(self._outputs(X, self._proba))
+        return self._outputs(self._check_rows(X))
 
-    def _proba(self, sums: Array) -> Array:
-        return probabilities(sums, self.out_activation_).T
+    def _finish(self, sums: Array) -> Array:
+        return probabilities(sums, self.out_activation_)
 
     def _rules(self) -> dict[str, Rule]:
         return super()._rules() | {

@@ -41,7 +41,7 @@ class BaseColonyMLP(BaseMLP):
     n_ants: int = 1
     q: float = 0.01
     xi: float = 0.7
-    momentum: float = 0.9
+    momentum: float = 0.95
     recombination: float = 0.0
     sigma_sharing: float = 0.5
     adapt_step: bool = True
@@ -87,7 +87,7 @@ class BaseColonyMLP(BaseMLP):
             cost = self._scorer(problem, train)
             stand_ins = [*stand_ins, objective] if start is None else []
         best = None
-        for best in self._prepare(colony, stand_ins, objective, cost):
+        for best in self._prepare(colony, stand_ins, objective, cost, self._tol(train)):
             yield best
         if self.scoring is not None:
             centre = colony.archive[0] if start is None else start
@@ -130,16 +130,17 @@ class BaseColonyMLP(BaseMLP):
         stand_ins: list[Objective],
         objective: Objective,
         cost: Callable[[Array], Array],
+        tol: float,
     ) -> Iterator[Step]:
         """Train on each stand-in for `cost` while it helps, in half of `max_iter`."""
         best = None
         budget = self.max_iter // 2
         for place, stand_in in enumerate(stand_ins):
             share = budget // (len(stand_ins) - place)
-            stopping = Stopping(share, self.n_iter_no_change or _ROUND, self.tol)
+            stopping = Stopping(share, self.n_iter_no_change or _ROUND, tol)
             last = None
             for _ in self._generations(colony, partial(self._evaluate, stand_in)):
-                done = stopping.update(colony.archive_costs.mean())
+                done = stopping.update(BaseMLP._watched(self, colony.archive_costs.mean()))
                 if best is None or done or stopping.n_iter % _ROUND == 0:
                     weights = colony.archive[:1]
                     now = colony.best_cost, float(cost(weights)[0])
@@ -203,7 +204,7 @@ class BaseColonyMLP(BaseMLP):
 
     def _scorer(self, problem: Problem, table: Table) -> Callable[[Array], Array]:
         """A function from a stack of weights to their negated scores on `table`."""
-        objective = problem.objective(table, 0.0)
+        objective = problem.objective(table)
         rows = np.concatenate(list(table.parts()))
         classes = self.classes_ if is_classifier(self) else None
         y, weights = table.targets[rows], table.weights[rows]

@@ -13,6 +13,9 @@ activation : {"relu", "tanh", "logistic"}, default=$activation
 alpha : float, default=$alpha
     The L2 penalty: ``alpha / (2 * n_samples)`` times the sum of the squared
     coefficients on the scaled data is added to the loss.
+input_alpha : float, default=$input_alpha
+    A penalty that silences useless columns (a group lasso): ``input_alpha /
+    n_samples`` times the sum of the norms of each column's coefficients.
 scaling : {"standard", "minmax"} or None, default=$scaling
     How each column is scaled for training. The scaling is folded into `coefs_`.
 whiten : bool, default=$whiten
@@ -30,8 +33,9 @@ class_weight : dict, "balanced" or None, default=$class_weight
 """
 
 REGRESSOR = """
-loss : {"squared_error", "absolute_error", "quantile"}, default=$loss
-    Fit the mean, the median or the quantile given by `quantile`.
+loss : {"squared_error", "huber", "absolute_error", "quantile"}, default=$loss
+    ``"huber"`` is the squared error up to 0.25 and linear beyond, to resist outliers.
+    The last two fit the median and the quantile given by `quantile`.
 quantile : float, default=$quantile
     The quantile in (0, 1) for ``loss="quantile"``.
 scale_target : bool, default=$scale_target
@@ -39,8 +43,8 @@ scale_target : bool, default=$scale_target
     predictions are always in the target's own.
 adaptive_alpha : bool, default=$adaptive_alpha
     Add the penalty to the root of the mean squared error, and measure `tol` there.
-    The penalty then weighs more on noisy data and less on clean data. The other
-    losses behave so already.
+    The penalty then weighs more on noisy data and less on clean data. The absolute
+    and quantile losses behave so already.
 """
 
 STOPPING = """
@@ -49,8 +53,9 @@ max_iter : int, default=$max_iter
 n_iter_no_change : int or None, default=$n_iter_no_change
     Stop when this many iterations together gain no more than `tol`. None runs to
     `max_iter` or `max_time`, and gives no `ConvergenceWarning` there.
-tol : float, default=$tol
-    The least fall in the loss that counts as a gain.
+tol : float or "auto", default=$tol
+    The least fall in the loss that counts as a gain. ``"auto"`` is ``4 / n_samples``,
+    kept between 0.001 and 0.004.
 max_time : float or None, default=$max_time
     The most seconds in one call of `fit`. It is checked after each iteration.
 early_stopping : bool, default=$early_stopping

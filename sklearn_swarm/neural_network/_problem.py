@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._typing import Array
-from ..network import Chunk, Loss, Network, Objective
+from ..network import Chunk, Loss, Network, Objective, Penalty
 from ._scaling import InputScaling, TargetScaling
 from ._table import Table
 
@@ -19,8 +19,14 @@ class Problem:
     inputs: InputScaling
     outputs: TargetScaling
 
-    def objective(self, table: Table, alpha: float, root: bool = False) -> Objective:
-        """The loss on `table`, plus ``alpha / (2 n_rows)`` times the squared weights."""
+    def objective(
+        self,
+        table: Table,
+        alpha: float = 0.0,
+        input_alpha: float = 0.0,
+        root: bool = False,
+    ) -> Objective:
+        """The mean loss on `table`, plus the penalties over the number of rows."""
         chunks = [
             Chunk(
                 self.inputs.rows(table.X, part),
@@ -29,10 +35,12 @@ class Problem:
             )
             for part in table.parts()
         ]
-        penalty = self.network.coefficient_mask()
-        penalty *= alpha / len(table.index)
+        n_rows = len(table.index)
+        ridge = self.network.coefficient_mask()
+        ridge *= alpha / n_rows
         # Whitening is to speed up the search, not to change the best model.
-        self.network.blocks(penalty)[0][:-1] *= self.inputs.stretch[:, None] ** 2
+        self.network.blocks(ridge)[0][:-1] *= self.inputs.stretch[:, None] ** 2
+        penalty = Penalty(self.network, ridge, input_alpha / n_rows, self.inputs.axes)
         return Objective(self.network, self.loss, chunks, penalty, root)
 
     def layers(self, weights: Array) -> tuple[list[Array], list[Array]]:

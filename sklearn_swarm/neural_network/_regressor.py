@@ -11,10 +11,12 @@ from sklearn.utils import Tags, check_array
 from .._params import BOOLEAN, Rule, one_of, real
 from .._typing import Array
 from .._validation import check_numbers, check_sample_weight
-from ..network import AbsoluteError, Loss, QuantileLoss, SquaredError
+from ..network import AbsoluteError, HuberLoss, Loss, QuantileLoss, SquaredError
 from ._base import BaseMLP
 from ._scaling import TargetScaling
 from ._table import Table
+
+_HUBER_DELTA = 0.25
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -39,7 +41,7 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
         y : ndarray of shape (n_samples,) or (n_samples, n_outputs)
             One-dimensional if there is one output.
         """
-        outputs = np.ascontiguousarray(self._outputs(X, np.transpose))
+        outputs = self._outputs(self._check_rows(X))
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     def __sklearn_tags__(self) -> Tags:
@@ -49,7 +51,7 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
 
     def _rules(self) -> dict[str, Rule]:
         return super()._rules() | {
-            "loss": one_of("squared_error", "absolute_error", "quantile"),
+            "loss": one_of("squared_error", "huber", "absolute_error", "quantile"),
             "quantile": real(0, 1, "()"),
             "scale_target": BOOLEAN,
             "adaptive_alpha": BOOLEAN,
@@ -75,6 +77,7 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
     def _output_layer(self, train: Table) -> tuple[Loss, int, TargetScaling]:
         losses = {
             "squared_error": SquaredError(),
+            "huber": HuberLoss(_HUBER_DELTA),
             "absolute_error": AbsoluteError(),
             "quantile": QuantileLoss(self.quantile),
         }
@@ -82,4 +85,4 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
         return losses[self.loss], train.targets.shape[1], scaling
 
     def _penalty_on_root(self) -> bool:
-        return self.adaptive_alpha and self.loss == "squared_error"
+        return self.adaptive_alpha and self.loss in ("squared_error", "huber")

@@ -13,14 +13,15 @@ MAX_WHITENED_COLUMNS = 256
 #: in this share. Standardising a rare word would make it the loudest input.
 _RARE = 0.02
 #: Whitening adds this share of the mean variance to each, so that noise stays small.
-_RIDGE = 0.1
+#: It adds more when there are few rows per column to estimate the axes from.
+_RIDGE, _RIDGE_PER_COLUMN = 0.05, 25
 
 
 class InputScaling:
     """An affine map from raw rows to a network's inputs, fitted in float64.
 
-    Constant columns are left out. `stretch` is the factor by which whitening has
-    widened each input.
+    Constant columns are left out. Whitening multiplies the scaled columns by `axes`,
+    whose columns are orthogonal and of the lengths `stretch`.
     """
 
     def __init__(self, table: Table, method: str | None, whiten: bool) -> None:
@@ -47,15 +48,15 @@ class InputScaling:
         else:
             self._centre, self._factor = -self._shift / self._range, self._range
 
-        self._axes: Array | None = None
+        self.axes: Array | None = None
         self.stretch = np.ones(self.n_inputs)
         if whiten:
             covariance = products - np.outer(mean, mean)
             covariance *= np.outer(self._factor, self._factor)
             variances, axes = np.linalg.eigh(covariance)
-            ridge = _RIDGE * variances.mean()
+            ridge = (_RIDGE + _RIDGE_PER_COLUMN * self.n_inputs / n_rows) * variances.mean()
             self.stretch = np.sqrt((variances.mean() + ridge) / (variances + ridge))
-            self._axes = axes * self.stretch
+            self.axes = axes * self.stretch
 
     def rows(self, X: Matrix, part: Array) -> Rows:
         """The rows `part` of `X`, scaled and in float32."""
@@ -66,12 +67,12 @@ class InputScaling:
             return SparseRows(unit.astype(np.float32), offset)
         unit -= self._centre
         unit *= self._factor
-        return DenseRows(unit if self._axes is None else unit @ self._axes)
+        return DenseRows(unit if self.axes is None else unit @ self.axes)
 
     def fold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
         """A first layer for raw rows, from the one for scaled rows."""
-        if self._axes is not None:
-            coef = self._axes @ coef
+        if self.axes is not None:
+            coef = self.axes @ coef
         raw = np.zeros((self._n_features, coef.shape[1]))
         raw[self._columns] = coef * (self._factor / self._range)[:, None]
         return raw, intercept - self._origin() @ raw[self._columns]
@@ -79,8 +80,8 @@ class InputScaling:
     def unfold(self, raw: Array, intercept: Array) -> tuple[Array, Array]:
         """The inverse of `fold`."""
         coef = raw[self._columns] * (self._range / self._factor)[:, None]
-        if self._axes is not None:
-            coef = np.linalg.solve(self._axes, coef)
+        if self.axes is not None:
+            coef = np.linalg.solve(self.axes, coef)
         return coef, intercept + self._origin() @ raw[self._columns]
 
     def _origin(self) -> Array:

@@ -5,7 +5,9 @@ from math import isfinite, sqrt
 
 import numpy as np
 
-CostAndGradient = Callable[[np.ndarray], tuple[float, np.ndarray]]
+from .._typing import Array
+
+CostAndGradient = Callable[[Array], tuple[float, Array]]
 
 _FIRST_DAMPING = 1e-6
 _MIN_DAMPING = 1e-15
@@ -14,8 +16,8 @@ _MAX_DAMPING = 1e12
 
 
 def scaled_conjugate_gradient(
-    function: CostAndGradient, x: np.ndarray
-) -> Iterator[tuple[np.ndarray, float]]:
+    function: CostAndGradient, x: Array
+) -> Iterator[tuple[Array, float]]:
     """Minimise a smooth function along conjugate directions, with no line search.
 
     The step comes from the curvature along the direction, damped as in
@@ -39,11 +41,12 @@ def scaled_conjugate_gradient(
     cost, gradient = function(x)
     direction, damping, n_steps = -gradient, _FIRST_DAMPING, 0
     curvature = None
-    while damping < _MAX_DAMPING:
+    while True:
         length2 = float(direction @ direction)
         slope = -float(direction @ gradient)
-        if not (length2 > 0 and slope * slope > 0):
-            break
+        if not (length2 > 0 and slope * slope > 0 and damping < _MAX_DAMPING):
+            yield x, float(cost)
+            return
         if curvature is None:
             curvature = _curvature(function, x, gradient, direction, length2)  # 2
         if curvature + damping * length2 <= 0:  # 4
@@ -68,9 +71,9 @@ def scaled_conjugate_gradient(
 
 def _curvature(
     function: CostAndGradient,
-    x: np.ndarray,
-    gradient: np.ndarray,
-    direction: np.ndarray,
+    x: Array,
+    gradient: Array,
+    direction: Array,
     length2: float,
 ) -> float:
     """Return p'Hp for the direction p, from a difference of gradients."""

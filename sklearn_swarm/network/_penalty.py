@@ -1,0 +1,47 @@
+"""Penalties on a network's weights."""
+
+import numpy as np
+
+from .._typing import Array
+from ._network import Network
+
+#: Rounds off the group lasso's corner at 0.
+_SMOOTHING = 1e-3
+
+
+class Penalty:
+    """``sum(ridge * weights**2) / 2``, plus `lasso` times each column's norm.
+
+    A column's coefficients are a row of ``axes @ coefs``, for the first layer's.
+    """
+
+    def __init__(
+        self, network: Network, ridge: Array, lasso: float = 0.0, axes: Array | None = None
+    ) -> None:
+        self._network, self._ridge, self._lasso = network, ridge, float(lasso)
+        self._axes = None if axes is None else axes.astype(ridge.dtype)
+
+    def values(self, weights: Array) -> Array:
+        """The penalty on each row of `weights`."""
+        values = 0.5 * (np.square(weights) @ self._ridge)
+        if self._lasso:
+            values += self._lasso * self._columns(weights)[1].sum(axis=-1)
+        return values
+
+    def value_and_gradient(self, weights: Array) -> tuple[float, Array]:
+        """The penalty on one vector, and its gradient."""
+        gradient = self._ridge * weights
+        value = 0.5 * float(gradient @ weights)
+        if self._lasso:
+            coefs, norms = self._columns(weights)
+            value += self._lasso * float(norms.sum())
+            pull = coefs * (self._lasso / norms)[:, None]
+            first = self._network.blocks(gradient)[0][:-1]
+            first += pull if self._axes is None else self._axes.T @ pull
+        return value, gradient
+
+    def _columns(self, weights: Array) -> tuple[Array, Array]:
+        coefs = self._network.blocks(weights)[0][..., :-1, :]
+        if self._axes is not None:
+            coefs = self._axes @ coefs
+        return coefs, np.sqrt(np.square(coefs).sum(axis=-1) + _SMOOTHING)
