@@ -1,3 +1,33 @@
-"""Ant-colony networks and particle-swarm ensembles for scikit-learn."""
+"""Ant-colony neural networks and particle-swarm ensembles for scikit-learn."""
+
+from . import optimize
+from ._exports import publish
+from .ensemble._estimators import (
+    ClassicEnsembleRegressor,
+    PSOSelectiveEnsembleClassifier,
+    PSOSelectiveEnsembleRegressor,
+)
+from .neural_network._ants import (
+    ACORMLPClassifier,
+    ACORMLPRegressor,
+    HACORMLPClassifier,
+    HACORMLPRegressor,
+)
+from .neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "ACORMLPClassifier",
+    "ACORMLPRegressor",
+    "ClassicEnsembleRegressor",
+    "HACORMLPClassifier",
+    "HACORMLPRegressor",
+    "PSOSelectiveEnsembleClassifier",
+    "PSOSelectiveEnsembleRegressor",
+    "SCGMLPClassifier",
+    "SCGMLPRegressor",
+    "optimize",
+]
+
+publish(globals())

@@ -38,8 +38,21 @@ def _logistic_slope(outputs: Array) -> Array:
     return np.subtract(0.25, np.square(outputs, out=outputs), out=outputs)
 
 
+def _softsign(sums: Array) -> Array:
+    divisor = np.abs(sums)
+    divisor += 1
+    return np.divide(sums, divisor, out=sums)
+
+
+def _softsign_slope(outputs: Array) -> Array:
+    np.abs(outputs, out=outputs)
+    outputs -= 1
+    return np.square(outputs, out=outputs)
+
+
 ACTIVATIONS = {
     "relu": Activation(_relu, lambda outputs: outputs > 0),
     "tanh": Activation(lambda sums: np.tanh(sums, out=sums), _tanh_slope),
     "logistic": Activation(logistic, _logistic_slope),
+    "softsign": Activation(_softsign, _softsign_slope),
 }

@@ -69,6 +69,10 @@ class Objective:
         totals *= self._share
         return self._combine(totals, self.penalty.values(weights))[0]
 
+    def loss_of(self, weights: Array) -> float:
+        """The objective at `weights`, shape (n_weights,)."""
+        return float(self.losses(weights[None])[0])
+
     def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The objective and its gradient at `weights`, shape (n_weights,)."""
         network = self.network

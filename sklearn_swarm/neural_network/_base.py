@@ -257,8 +257,7 @@ class BaseMLP(BaseEstimator, ABC):
 
     def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
         """A function from weights to their loss on held-out rows."""
-        objective = problem.objective(table)
-        return lambda weights: float(objective.losses(weights[None])[0])
+        return problem.objective(table).loss_of
 
     def _objective(self, problem: Problem, train: Table) -> Objective:
         """The penalised loss on the training rows."""

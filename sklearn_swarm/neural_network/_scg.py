@@ -26,6 +26,9 @@ init : {"glorot", "chaotic"}, default=$init
     as Tian et al. (2008) do.
 init_scale : float, default=$init_scale
     A factor on the first layer's initial weights. Above 1 suits wiggly targets.
+curvature : {"loss", "gradient"}, default=$curvature
+    Measure the curvature along each direction from one more loss, or as Møller does
+    from one more gradient, which takes longer.
 """
 
 
@@ -33,11 +36,13 @@ init_scale : float, default=$init_scale
 class _ConjugateGradient(BaseMLP):
     init: str = "glorot"
     init_scale: float = 1.0
+    curvature: str = "loss"
 
     def _rules(self) -> dict[str, Rule]:
         return super()._rules() | {
             "init": one_of("glorot", "chaotic"),
             "init_scale": POSITIVE,
+            "curvature": one_of("loss", "gradient"),
         }
 
     def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
@@ -52,7 +57,8 @@ class _ConjugateGradient(BaseMLP):
     ) -> Iterator[Step]:
         objective = self._objective(problem, train)
         weights = self._start(problem.network, rng) if start is None else start
-        steps = scaled_conjugate_gradient(objective.loss_and_gradient, weights)
+        probe = objective.loss_of if self.curvature == "loss" else None
+        steps = scaled_conjugate_gradient(objective.loss_and_gradient, weights, probe)
         return (Step(weights, loss, loss) for weights, loss in steps)
 
     def _start(self, network: Network, rng: np.random.Generator) -> Array:

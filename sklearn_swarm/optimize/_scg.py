@@ -13,10 +13,12 @@ _FIRST_DAMPING = 1e-6
 _MIN_DAMPING = 1e-15
 # Past this, steps are too short to change the cost in floating point.
 _MAX_DAMPING = 1e12
+# Differences of costs within this many rounding errors say nothing of the curvature.
+_ROUNDING = 100
 
 
 def scaled_conjugate_gradient(
-    function: CostAndGradient, x: Array
+    function: CostAndGradient, x: Array, cost_only: Callable[[Array], float] | None = None
 ) -> Iterator[tuple[Array, float]]:
     """Minimise a smooth function along conjugate directions, with no line search.
 
@@ -29,6 +31,9 @@ def scaled_conjugate_gradient(
         Maps a vector to its cost and a new array holding its gradient.
     x : ndarray of shape (n_dims,)
         The starting point. Its floating-point type is kept.
+    cost_only : callable, default=None
+        Maps a vector to its cost. If given, the curvature comes from one more cost,
+        a step ahead, and not from Møller's one more gradient, which is dearer.
 
     Yields
     ------
@@ -40,14 +45,18 @@ def scaled_conjugate_gradient(
     """
     cost, gradient = function(x)
     direction, damping, n_steps = -gradient, _FIRST_DAMPING, 0
-    curvature = None
+    curvature, gain, eps = None, 0.0, np.finfo(x.dtype).eps
     while True:
         length2 = float(direction @ direction)
         slope = -float(direction @ gradient)
         if not (length2 > 0 and slope * slope > 0 and damping < _MAX_DAMPING):
             yield x, float(cost)
             return
-        if curvature is None:
+        if curvature is None and cost_only and abs(gain) > _ROUNDING * eps * abs(cost):
+            ahead = 2 * abs(gain) / slope  # where a step as good as the last would end
+            rise = float(cost_only(x + ahead * direction) - cost)
+            curvature = 2 * (rise + ahead * slope) / ahead**2
+        if curvature is None or not isfinite(curvature):
             curvature = _curvature(function, x, gradient, direction, length2)  # 2
         if curvature + damping * length2 <= 0:  # 4
             damping = -2 * curvature / length2
@@ -58,7 +67,7 @@ def scaled_conjugate_gradient(
         if not isfinite(agreement):
             agreement = -1.0
         if agreement >= 0:  # 7
-            n_steps += 1
+            n_steps, gain = n_steps + 1, float(cost - trial_cost)
             beta = float(trial_gradient @ (trial_gradient - gradient)) / slope
             x, cost, gradient, curvature = trial, trial_cost, trial_gradient, None
             direction = (beta if n_steps % x.size else 0.0) * direction - gradient

@@ -1,0 +1,1 @@
+"""Pool, held-out predictions, combiner, estimator. Not a public interface."""

@@ -1,0 +1,114 @@
+"""The members of the built-in pools."""
+
+from itertools import cycle, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import clone
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ..neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
+from ._data import Data
+from ._members import Member
+
+
+class _Recipe(NamedTuple):
+    activation: str
+    hidden_layer_sizes: tuple[int, ...]
+    alpha: float
+    input_alpha: float = 0.0
+    init_scale: float = 1.0
+    loss: str = "squared_error"
+
+
+# Light penalties suit smooth, clean targets; heavy ones, the group lasso and Huber's
+# loss suit noise, useless columns and outliers. Any first few make a varied pool.
+_REGRESSION = [
+    _Recipe("softsign", (32, 24), 1, 0, 2),
+    _Recipe("softsign", (24, 12), 4, 5, 1),
+    _Recipe("relu", (48, 16), 2),
+    _Recipe("tanh", (24, 12), 1.5, 0, 2),
+    _Recipe("softsign", (16, 8), 2, 8, 1, "huber"),
+    _Recipe("softsign", (48, 12), 0.5, 0, 2.5),
+    _Recipe("relu", (32,), 10, 3),
+    _Recipe("softsign", (20, 16, 12), 1, 0, 2),
+    _Recipe("tanh", (16,), 3, 20),
+    _Recipe("softsign", (32, 16), 3, 0, 1.5),
+    _Recipe("tanh", (24, 12), 1, 1, 2, "huber"),
+    _Recipe("softsign", (32,), 2, 2, 2),
+]
+_CLASSIFICATION = [
+    _Recipe(*recipe, loss="log_loss")
+    for recipe in [
+        ("relu", (48,), 1),
+        ("softsign", (24, 12), 0.3, 0.5, 2),
+        ("relu", (32, 16), 2),
+        ("relu", (32,), 4),
+        ("relu", (32,), 0.5, 2),
+        ("tanh", (32,), 0.3),
+        ("relu", (48,), 0.2),
+        ("softsign", (32,), 1, 1, 2),
+        ("relu", (32, 16), 0.5, 0.5),
+        ("tanh", (16,), 2, 3),
+        ("softsign", (32, 16), 0.1, 0, 2),
+        ("relu", (48,), 2, 0.3),
+    ]
+]
+#: The most weights in a member's first layer, unless that leaves under four units.
+_MAX_FIRST_LAYER = 100_000
+
+
+def networks(n_members: int, data: Data) -> list[Member]:
+    """Networks that differ in depth, width, activation, penalty and loss."""
+    regresses = data.classes is None
+    network = SCGMLPRegressor if regresses else SCGMLPClassifier
+    recipes = cycle(_REGRESSION if regresses else _CLASSIFICATION)
+    widen = 1 if len(data.counted()) < 5000 else 2
+    widest = max(4, _MAX_FIRST_LAYER // data.X.shape[1])
+    pool = []
+    for number, recipe in enumerate(islice(recipes, n_members)):
+        sizes = tuple(min(widen * size, widest) for size in recipe.hidden_layer_sizes)
+        settings = recipe._replace(hidden_layer_sizes=sizes)._asdict()
+        name = f"{recipe.activation}-{'x'.join(map(str, sizes))}-{number}"
+        member = network(**settings, init="chaotic", n_iter_no_change=None)
+        pool.append(Member(name, member, raced=True))
+    return pool
+
+
+def other_models(data: Data) -> list[Member]:
+    """Trees, a linear model and a kernel model, none of which stores training rows."""
+    from sklearn import ensemble  # slow to import, and only this pool needs it
+
+    sparse = issparse(data.X)
+    leaf = max(1, len(data.counted()) // 5000)  # bounds the size of the forests
+    linear: Any
+    if data.classes is None:
+        forest = ensemble.RandomForestRegressor(max_features=0.5, min_samples_leaf=leaf)
+        extra = ensemble.ExtraTreesRegressor(min_samples_leaf=leaf)
+        boosting = ensemble.HistGradientBoostingRegressor()
+        if data.y.ndim == 2:
+            boosting = MultiOutputRegressor(boosting)
+        linear = RidgeCV(np.logspace(-3, 3, 7))
+    else:
+        forest = ensemble.RandomForestClassifier(min_samples_leaf=leaf)
+        extra = ensemble.ExtraTreesClassifier(min_samples_leaf=leaf)
+        # Its own early stopping cannot split a class of one row.
+        boosting = ensemble.HistGradientBoostingClassifier(early_stopping=False)
+        linear = LogisticRegression(max_iter=1000)
+    scaler = StandardScaler(with_mean=not sparse)
+    features = RBFSampler(gamma=0.5 / data.X.shape[1], n_components=200)
+    models = {
+        "random_forest": forest,
+        "extra_trees": extra,
+        "boosting": boosting,
+        "linear": make_pipeline(scaler, linear),
+        "kernel": make_pipeline(scaler, features, linear),
+    }
+    if sparse:  # boosting would need it dense
+        del models["boosting"]
+    return [Member(name, clone(model)) for name, model in models.items()]

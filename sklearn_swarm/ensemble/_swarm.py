@@ -1,0 +1,107 @@
+"""Weighing a pool with a chaotic swarm. Equations are those of Tian et al. (2008)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .._params import BOOLEAN, Rule, one_of, real
+from .._scoring import SCORING, Scoring, prediction_scorer
+from .._typing import Array
+from ..optimize import ChaoticBinaryPSO, ChaoticPSO
+from ..optimize._pso import SWARM_RULES, Inertia
+from ._base import BaseEnsemble
+from ._held_out import HeldOut
+
+#: `screen` keeps this many members, or one per `_ROWS_PER_MEMBER` rows if that is more.
+_LEAST_SCREENED, _ROWS_PER_MEMBER = 20, 20
+#: Under a falling inertia, bits lose their velocity and turn random.
+_AUTO_INERTIA = {"binary": 1.0, "continuous": (0.9, 0.4)}
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class BaseSwarmEnsemble(BaseEnsemble):
+    """The particle-swarm half of an ensemble."""
+
+    method: str = "continuous"
+    scoring: Scoring = None
+    n_particles: int = 30
+    max_iter: int = 300
+    c1: float = 2.8
+    c2: float = 1.3
+    inertia: Inertia | str = "auto"
+    chaos: float = 0.05
+    init: str = "ranked"
+    min_weight: float = 0.03
+    screen: bool = True
+
+    def _rules(self) -> dict[str, Rule]:
+        return super()._rules() | {
+            **SWARM_RULES,
+            "method": one_of("binary", "continuous"),
+            "scoring": SCORING,
+            "inertia": one_of("auto") | SWARM_RULES["inertia"],
+            "init": one_of("ranked", "random"),
+            "min_weight": real(0, 1),
+            "screen": BOOLEAN,
+        }
+
+    def _combine(self, held: HeldOut, rng: np.random.Generator) -> tuple[Array, list]:
+        weights = np.zeros(len(held.predictions))
+        ranking = np.argsort(-self._member_scores(held), kind="stable")
+        if self.screen:
+            limit = max(_LEAST_SCREENED, len(held.truth) // _ROWS_PER_MEMBER)
+            ranking = ranking[:limit]
+        costs = self._cost_function(held.only(ranking))
+        swarm, curve = self._swarm(len(ranking), rng), []
+        for _ in range(self.max_iter):
+            swarm.tell(costs(self._weights(swarm.ask())))
+            curve.append(swarm.best_cost)
+        weights[ranking] = self._weights(swarm.best_x[None])[0]
+        self.n_iter_ = len(curve)
+        return weights, curve
+
+    def _swarm(self, n_members: int, rng: np.random.Generator) -> Any:
+        """A swarm with one coordinate per member, from the best member to the worst."""
+        settings = {name: getattr(self, name) for name in SWARM_RULES}
+        if self.inertia == "auto":
+            settings["inertia"] = _AUTO_INERTIA[self.method]
+        if self.init == "ranked":  # the best member, the best two, and so on
+            settings["initial"] = np.tri(min(n_members, -(-self.n_particles // 3)), n_members)
+        if self.method == "binary":
+            return ChaoticBinaryPSO(n_members, **settings, random_state=rng)
+        return ChaoticPSO([(0, 1)] * n_members, **settings, random_state=rng)
+
+    def _weights(self, positions: Array) -> Array:
+        """The ensemble that each position stands for (eq. 4, 6)."""
+        largest = positions.max(axis=1, keepdims=True)
+        kept = positions * (positions >= self.min_weight * largest)
+        kept[:, :1] += largest == 0  # an empty choice stands for the best member
+        if self.max_members is not None:
+            surplus = np.argsort(-kept, axis=1, kind="stable")[:, self.max_members :]
+            np.put_along_axis(kept, surplus, 0, axis=1)
+        return kept / kept.sum(axis=1, keepdims=True)
+
+    def _cost_function(self, held: HeldOut) -> Callable[[Array], Array]:
+        """A function from a stack of weights to their costs."""
+        if self.scoring is None:
+            return held.errors_of
+        score = self._scorer(held)
+
+        @lru_cache(2**14)  # a swarm comes back to the same ensembles again and again
+        def cost(key: bytes) -> float:
+            return -score(held.combine(np.frombuffer(key)))
+
+        return lambda stack: np.array([cost(weights.tobytes()) for weights in stack])
+
+    def _member_scores(self, held: HeldOut) -> Array:
+        if self.scoring is None:
+            return super()._member_scores(held)
+        return np.array([*map(self._scorer(held), held.predictions)])
+
+    def _scorer(self, held: HeldOut) -> Callable[[Array], float]:
+        X, y, weights, _, classes = held.data
+        y = y if classes is None else np.searchsorted(classes, y)
+        return prediction_scorer(self.scoring, X, y, weights, classes)
