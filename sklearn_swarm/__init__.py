@@ -14,6 +14,8 @@ from .neural_network._ants import (
     HACORMLPRegressor,
 )
 from .neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
+from .plot._convergence import ConvergenceDisplay
+from .plot._selection import EnsembleSelectionDisplay
 
 __version__ = "0.1.0"
 
@@ -21,6 +23,8 @@ __all__ = [
     "ACORMLPClassifier",
     "ACORMLPRegressor",
     "ClassicEnsembleRegressor",
+    "ConvergenceDisplay",
+    "EnsembleSelectionDisplay",
     "HACORMLPClassifier",
     "HACORMLPRegressor",
     "PSOSelectiveEnsembleClassifier",

@@ -18,6 +18,7 @@ from ._members import Member, fit_member, member_outputs
 
 #: Each round's iterations, and the share of the networks that it is open to.
 _ROUNDS = ((30, 1.0), (50, 0.6), (100, 0.4))
+FULL_RACE = sum(n_iter for n_iter, _ in _ROUNDS)
 #: A network runs in the next round only if this one cut its error by this share.
 _LEAST_GAIN = 0.005
 #: A network that still gained this share in the last round is far from finished,
@@ -59,7 +60,7 @@ class Trainer:
         samples = [(_sample(train, rng), test) for train, test in folds]
         held = self._data.take(np.concatenate([test for _, test in folds]))
         truth = held.truth()
-        rounds = _ROUNDS if self._race else [(sum(n for n, _ in _ROUNDS), 1.0)]
+        rounds = _ROUNDS if self._race else [(FULL_RACE, 1.0)]
         n_raced = sum(entrant.member.raced for entrant in self._entrants)
         running = self._entrants
         for number, (n_iter, share) in enumerate(rounds):
@@ -123,7 +124,7 @@ class Trainer:
         model = clone(entrant.member.estimator)
         if not entrant.member.raced:
             return model
-        n_iter: float = entrant.n_iter or sum(n for n, _ in _ROUNDS)
+        n_iter: float = entrant.n_iter or FULL_RACE
         if _STEEP_GAIN < entrant.gain < math.inf:
             n_iter *= _EXTENSION
         if entrant.models:

@@ -1,0 +1,1 @@
+"""Measurements against the two papers and against rival libraries."""

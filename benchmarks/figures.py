@@ -1,0 +1,88 @@
+"""The figures of the docs."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from sklearn.datasets import make_friedman1
+
+from sklearn_swarm import EnsembleSelectionDisplay, PSOSelectiveEnsembleRegressor
+
+
+def draw_all(results: dict[str, pd.DataFrame], folder: Path) -> None:
+    """Save every figure in `folder`."""
+    folder.mkdir(exist_ok=True)
+    figures = {
+        "curves-2017": _curves(results["paper2017"]),
+        "sizes-2008": _sizes(results["paper2008"]),
+        "grid": _grid(results["grid"]),
+        "headline": _headline(results["classification"]),
+        "selection": _selection(),
+    }
+    for name, figure in figures.items():
+        figure.savefig(folder / f"{name}.png", dpi=90, metadata={"Software": None})
+
+
+def _curves(results: pd.DataFrame) -> Figure:
+    figure = Figure((11, 3.4), layout="constrained")
+    sets = results.dropna(subset="generation").groupby("data", sort=False)
+    for ax, (name, rows) in zip(figure.subplots(1, 3), sets, strict=True):
+        for colour, (model, curve) in enumerate(rows.groupby("model", sort=False)):
+            for part, style in ("training", "-"), ("validation", "--"):
+                label = f"{model}, {part}"
+                ax.loglog(curve.generation, curve[part], f"C{colour}{style}", label=label)
+        ax.set(title=name, xlabel="Generation", ylabel="Mean E")
+    figure.axes[0].legend()
+    return figure
+
+
+def _sizes(results: pd.DataFrame) -> Figure:
+    figure = Figure((9, 2.6), layout="constrained")
+    problems = results[results.method == "BiPSO"].groupby("problem", sort=False)
+    axes = figure.subplots(1, 3, sharey=True)
+    for ax, (name, rows) in zip(axes, problems, strict=True):
+        ax.bar(*zip(*rows.kept.value_counts().items(), strict=True))
+        ax.set(title=name, xlabel="Networks kept", xticks=range(0, 21, 4))
+    axes[0].set(ylabel="Repeats")
+    axes[0].yaxis.get_major_locator().set_params(integer=True)
+    return figure
+
+
+def _grid(results: pd.DataFrame) -> Figure:
+    figure = Figure((10, 5.5), layout="constrained")
+    panels = results.groupby(["model", "archive_size"], sort=False)
+    for ax, ((model, size), rows) in zip(figure.subplots(2, 3).flat, panels, strict=True):
+        cells = 100 * rows.pivot_table("accuracy", "q", "xi")
+        image = ax.imshow(cells, vmin=80, vmax=92, cmap="YlGn", aspect="auto")
+        for (q, xi), value in cells.stack().items():
+            place = cells.columns.get_loc(xi), cells.index.get_loc(q)
+            colour = "white" if value > 87 else "black"
+            ax.text(*place, f"{value:.1f}", ha="center", va="center", color=colour)
+        ax.set_xticks(range(cells.shape[1]), cells.columns)
+        ax.set_yticks(range(len(cells)), cells.index)
+        ax.set(xlabel="xi", ylabel="q")
+        ax.set_title(f"{model}, archive_size={size}", fontsize=10)
+    figure.colorbar(image, ax=figure.axes, label="Mean accuracy, %")
+    return figure
+
+
+def _headline(results: pd.DataFrame) -> Figure:
+    figure = Figure((7.5, 3.6), layout="constrained")
+    ax = figure.subplots()
+    means = results[results.rows < 2500].groupby("model")[["fit", "accuracy"]].mean()
+    for model, (seconds, accuracy) in means.iterrows():
+        ours = "ACOR" in model or "PSO" in model
+        point = 1000 * seconds, 100 * accuracy
+        ax.plot(*point, "o", color="C0" if ours else "0.5")
+        ax.annotate(model, point, (0, 6), textcoords="offset points", ha="center", size=8)
+    ax.set(xscale="log", xlabel="Mean time to fit, ms", ylabel="Mean accuracy, %")
+    ax.set_title("Small classification sets (ours in blue)", size=10)
+    ax.margins(0.2)
+    return figure
+
+
+def _selection() -> Figure:
+    data = make_friedman1(400, noise=1, random_state=0)
+    model = PSOSelectiveEnsembleRegressor("mixed", random_state=0).fit(*data)
+    ax = Figure((7, 4.8), layout="constrained").subplots()
+    return EnsembleSelectionDisplay.from_estimator(model, ax=ax).figure_

@@ -1,0 +1,1 @@
+"""Displays, which read only fitted attributes. Not a public interface."""

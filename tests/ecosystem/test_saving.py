@@ -1,0 +1,67 @@
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+import skops.io
+from numpy.testing import assert_allclose
+
+import sklearn_swarm as swarm
+from tests.helpers import ANTS, ESTIMATORS, data_for, outputs, quick
+
+SAVED = Path(__file__).parent / "saved_models"
+LOAD = """
+import pathlib, pickle, sys, joblib, numpy as np, skops.io
+for path in pathlib.Path(sys.argv[1]).glob("*.npz"):
+    X, expected = np.load(path).values()
+    skopped = path.with_suffix(".skops")
+    for model in (
+        pickle.loads(path.with_suffix(".pickle").read_bytes()),
+        joblib.load(path.with_suffix(".joblib")),
+        skops.io.load(skopped, skops.io.get_untrusted_types(file=skopped)),
+    ):
+        assert (getattr(model, "predict_proba", model.predict)(X) == expected).all()
+        print(path.stem)
+"""
+
+
+def test_models_load_in_a_new_process_and_name_only_public_paths(tmp_path):
+    models = [quick(cls) for cls in ESTIMATORS] + [quick(ANTS[0], warm_start=True)]
+    for number, model in enumerate(models):
+        X, y = data_for(type(model))
+        path = tmp_path / str(number)
+        saved = pickle.dumps(model.fit(X, y), protocol=2)
+        assert not re.search(rb"sklearn_swarm\.", saved)
+        path.with_suffix(".pickle").write_bytes(saved)
+        joblib.dump(model, path.with_suffix(".joblib"))
+        skops.io.dump(model, path.with_suffix(".skops"))
+        np.savez(path, X, outputs(model, X))
+        for name in skops.io.get_untrusted_types(file=path.with_suffix(".skops")):
+            assert name.removeprefix("sklearn_swarm.") in swarm.__all__
+    done = subprocess.run([sys.executable, "-c", LOAD, tmp_path], capture_output=True, text=True)
+    assert len(done.stdout.split()) == 3 * len(models), done.stderr
+
+
+@pytest.mark.parametrize("cls", ESTIMATORS)
+def test_a_saved_model_does_not_grow_with_its_training_data(cls):
+    X, y = data_for(cls)
+    params = {"max_members": 1, "n_estimators": 1} if hasattr(cls, "predict_members") else {}
+    small = pickle.dumps(quick(cls, **params).fit(X, y))
+    large = pickle.dumps(quick(cls, **params).fit(np.tile(X, (14, 1)), np.tile(y, 14)))
+    assert len(large) < len(small) + 7000  # curves may be longer
+    assert X[0].tobytes() not in large
+
+
+@pytest.mark.parametrize("cls", ESTIMATORS)
+def test_models_saved_by_the_first_release_still_work(cls):
+    saved = pickle.loads((SAVED / f"{cls.__name__}.pickle").read_bytes())
+    model, X, y = saved["model"], saved["X"], saved["y"]
+    assert_allclose(outputs(model, X), saved["outputs"], 1e-9, 1e-12)
+    assert model.get_params().keys() == cls().get_params().keys()
+    if "std" in saved:
+        assert_allclose(model.predict(X, return_std=True)[1], saved["std"], 1e-9)
+    assert model.fit(X, y).score(X, y) > 0.5

@@ -1,0 +1,68 @@
+"""The layers, the imports and the docstrings."""
+
+import ast
+import doctest
+import importlib.util
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from numpydoc.docscrape import NumpyDocString
+
+import sklearn_swarm
+
+PACKAGE = Path(sklearn_swarm.__file__).parent
+#: A layer may import only those of a lower number. Private top-level modules are 0.
+LAYERS = {"optimize": 1, "network": 1, "neural_network": 2, "ensemble": 3, "plot": 4, "onnx": 4}
+PUBLIC = [
+    getattr(module, name)
+    for module in (sklearn_swarm, sklearn_swarm.optimize)
+    for name in module.__all__
+    if name != "optimize"
+]
+
+
+def imports(path):
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            module = importlib.util.resolve_name(module, package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("path", sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}), ids=lambda path: path.name)
+def test_imports_point_down_and_use_no_private_name_of_a_library(path):
+    layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    for name in imports(path):
+        library, _, rest = name.partition(".")
+        other = rest.partition(".")[0]
+        if library != "sklearn_swarm":
+            assert "._" not in name
+        elif other in LAYERS and other != layer:
+            assert LAYERS[other] < LAYERS.get(layer, 0), name
+            assert layer != "plot", name
+        if LAYERS.get(layer) == 1:
+            assert library != "sklearn"
+            assert other not in ("_validation", "_scoring"), name
+
+
+def test_importing_the_package_imports_no_extra():
+    code = "import sys, sklearn_swarm; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "tqdm", "dask", "skl2onnx", "onnx", "skops"} & set(loaded)
+
+
+@pytest.mark.parametrize("public", PUBLIC)
+def test_docstrings_agree_with_signatures_and_their_examples_run(public):
+    described = NumpyDocString(inspect.getdoc(public))["Parameters"]
+    names = [re.sub(r"\*", "", parameter.name) for parameter in described]
+    assert sorted(names) == sorted(inspect.signature(public).parameters)
+    assert "._" not in public.__module__
+    examples = doctest.DocTestParser().get_doctest(public.__doc__, {}, "", None, None)
+    assert not doctest.DocTestRunner().run(examples).failed
