@@ -60,7 +60,9 @@ def paper_sets() -> list[Dataset]:
     return [
         zoo._replace(X=pd.get_dummies(zoo.X.astype(str), dtype=float)),
         _bundled("iris", True),
-        Dataset("tic_tac_toe", pd.get_dummies(pd.DataFrame(boards), dtype=float), won, True),
+        Dataset(
+            "tic_tac_toe", pd.get_dummies(pd.DataFrame(boards), dtype=float), won, True
+        ),
     ]
 
 
@@ -81,7 +83,10 @@ def noisy_sets() -> list[Dataset]:
     """Diabetes, and Friedman #1 with 15 useless columns and Student's t noise."""
     X, y = datasets.make_friedman1(500, 20, random_state=7)
     y += 2 * np.random.default_rng(7).standard_t(2.5, len(y))
-    return [_bundled("diabetes", False), Dataset("heavy_tails", pd.DataFrame(X), y, False)]
+    return [
+        _bundled("diabetes", False),
+        Dataset("heavy_tails", pd.DataFrame(X), y, False),
+    ]
 
 
 def _bundled(name: str, classifies: bool) -> Dataset:
@@ -101,4 +106,6 @@ def _folder(folder: Path, classifies: bool) -> Iterator[Dataset]:
 
 def _read(path: Path, classifies: bool) -> Dataset:
     table = pd.read_csv(path)
-    return Dataset(path.stem, table.iloc[:, :-1], table.iloc[:, -1].to_numpy(), classifies)
+    return Dataset(
+        path.stem, table.iloc[:, :-1], table.iloc[:, -1].to_numpy(), classifies
+    )

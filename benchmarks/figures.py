@@ -30,7 +30,9 @@ def _curves(results: pd.DataFrame) -> Figure:
         for colour, (model, curve) in enumerate(rows.groupby("model", sort=False)):
             for part, style in ("training", "-"), ("validation", "--"):
                 label = f"{model}, {part}"
-                ax.loglog(curve.generation, curve[part], f"C{colour}{style}", label=label)
+                ax.loglog(
+                    curve.generation, curve[part], f"C{colour}{style}", label=label
+                )
         ax.set(title=name, xlabel="Generation", ylabel="Mean E")
     figure.axes[0].legend()
     return figure
@@ -51,7 +53,9 @@ def _sizes(results: pd.DataFrame) -> Figure:
 def _grid(results: pd.DataFrame) -> Figure:
     figure = Figure((10, 5.5), layout="constrained")
     panels = results.groupby(["model", "archive_size"], sort=False)
-    for ax, ((model, size), rows) in zip(figure.subplots(2, 3).flat, panels, strict=True):
+    for ax, ((model, size), rows) in zip(
+        figure.subplots(2, 3).flat, panels, strict=True
+    ):
         cells = 100 * rows.pivot_table("accuracy", "q", "xi")
         image = ax.imshow(cells, vmin=80, vmax=92, cmap="YlGn", aspect="auto")
         for (q, xi), value in cells.stack().items():
@@ -74,7 +78,9 @@ def _headline(results: pd.DataFrame) -> Figure:
         ours = "ACOR" in model or "PSO" in model
         point = 1000 * seconds, 100 * accuracy
         ax.plot(*point, "o", color="C0" if ours else "0.5")
-        ax.annotate(model, point, (0, 6), textcoords="offset points", ha="center", size=8)
+        ax.annotate(
+            model, point, (0, 6), textcoords="offset points", ha="center", size=8
+        )
     ax.set(xscale="log", xlabel="Mean time to fit, ms", ylabel="Mean accuracy, %")
     ax.set_title("Small classification sets (ours in blue)", size=10)
     ax.margins(0.2)

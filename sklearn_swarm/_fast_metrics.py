@@ -7,12 +7,13 @@ both have shape (n_rows, n_outputs).
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ._typing import Array
 
-Metric = Callable[[Array, Array, Array], float]
+Metric = Callable[[Array, Array, Array], Any]
 
 _EPS = np.finfo(np.float64).eps
 
@@ -38,7 +39,7 @@ def _tally(y: Array, proba: Array, weights: Array) -> tuple[Array, Array, Array]
 
 def _f_score(
     recall_share: float, average: str, y: Array, proba: Array, weights: Array
-) -> float:
+) -> Any:
     """A weighted harmonic mean: precision at 0, F1 at 0.5 and recall at 1."""
     hits, true, predicted = _tally(y, proba, weights)
     total = recall_share * true + (1 - recall_share) * predicted
@@ -48,12 +49,12 @@ def _f_score(
     return scores @ true if average == "weighted" else scores[1]
 
 
-def _balanced_accuracy(y: Array, proba: Array, weights: Array) -> float:
+def _balanced_accuracy(y: Array, proba: Array, weights: Array) -> Any:
     hits, true, _ = _tally(y, proba, weights)
     return np.mean(hits[true > 0] / true[true > 0])
 
 
-def _matthews(y: Array, proba: Array, weights: Array) -> float:
+def _matthews(y: Array, proba: Array, weights: Array) -> Any:
     hits, true, predicted = _tally(y, proba, weights)
     spread = (true @ (true.sum() - true)) * (predicted @ (predicted.sum() - predicted))
     return (hits.sum() - true @ predicted) / spread**0.5 if spread > 0 else 0.0
@@ -65,23 +66,23 @@ def _by_threshold(y: Array, proba: Array, weights: Array) -> tuple[Array, Array]
     return np.bincount(level, weights * y), np.bincount(level, weights * (1 - y))
 
 
-def _roc_auc(y: Array, proba: Array, weights: Array) -> float:
+def _roc_auc(y: Array, proba: Array, weights: Array) -> Any:
     positive, negative = _by_threshold(y, proba, weights)
     ordered = negative @ (positive.cumsum() - positive / 2)
     return ordered / max(positive.sum() * negative.sum(), _EPS)
 
 
-def _average_precision(y: Array, proba: Array, weights: Array) -> float:
+def _average_precision(y: Array, proba: Array, weights: Array) -> Any:
     positive, negative = _by_threshold(y, proba, weights)
     precision = positive.cumsum() / np.maximum((positive + negative).cumsum(), _EPS)
     return precision @ positive / max(positive.sum(), _EPS)
 
 
-def _neg_log_loss(y: Array, proba: Array, weights: Array) -> float:
+def _neg_log_loss(y: Array, proba: Array, weights: Array) -> Any:
     return weights @ np.log(np.maximum(proba[np.arange(len(y)), y], _EPS))
 
 
-def _r2(y: Array, predicted: Array, weights: Array) -> float:
+def _r2(y: Array, predicted: Array, weights: Array) -> Any:
     error, variance = weights @ (y - predicted) ** 2, weights @ (y - weights @ y) ** 2
     unexplained = np.divide(error, variance, out=np.sign(error), where=variance > 0)
     return 1 - unexplained.mean()

@@ -100,7 +100,11 @@ def other_value(cls, name):
     return {
         "loss": "squared_error" if classifies else "absolute_error",
         "scoring": "neg_log_loss" if classifies else "neg_mean_absolute_error",
-        "init": "uniform" if cls in ANTS else "chaotic" if cls in NETWORKS else "random",
+        "init": "uniform"
+        if cls in ANTS
+        else "chaotic"
+        if cls in NETWORKS
+        else "random",
         "method": "gem" if cls is swarm.ClassicEnsembleRegressor else "binary",
         **OTHER_VALUES,
     }[name]

@@ -29,9 +29,20 @@ colonies = st.fixed_dictionaries(
 
 
 @seeded
-@given(st.sampled_from([ACOR, HACOR]), colonies, sizes, scales, st.floats(0, 0.99), st.floats(0, 1))
-def test_the_archive_holds_the_best_costs_in_order(cls, params, n_dims, scale, momentum, share):
-    colony = cls([(-scale, scale)] * n_dims, momentum=momentum, recombination=share, **params)
+@given(
+    st.sampled_from([ACOR, HACOR]),
+    colonies,
+    sizes,
+    scales,
+    st.floats(0, 0.99),
+    st.floats(0, 1),
+)
+def test_the_archive_holds_the_best_costs_in_order(
+    cls, params, n_dims, scale, momentum, share
+):
+    colony = cls(
+        [(-scale, scale)] * n_dims, momentum=momentum, recombination=share, **params
+    )
 
     def cost(x):
         rough = np.sin(9 * x / scale).sum(axis=1).round(1)  # with ties
@@ -63,7 +74,9 @@ def test_without_momentum_steered_ants_move_only_downhill(params, n_dims):
 @given(sizes, sizes, scales, st.floats(0, 3), st.floats(0, 100), seeds)
 def test_particles_stay_in_bounds(n_dims, n_particles, scale, inertia, chaos, seed):
     bounds = [(scale, 3 * scale)] * n_dims + [(scale, scale)]
-    pso = ChaoticPSO(bounds, n_particles=n_particles, inertia=inertia, chaos=chaos, random_state=seed)
+    pso = ChaoticPSO(
+        bounds, n_particles=n_particles, inertia=inertia, chaos=chaos, random_state=seed
+    )
     for _ in range(20):
         x = pso.ask()
         assert ((scale <= x) & (x <= 3 * scale)).all()
@@ -72,11 +85,20 @@ def test_particles_stay_in_bounds(n_dims, n_particles, scale, inertia, chaos, se
 
 
 @seeded
-@given(seeds, st.integers(1, 30), st.integers(1, 40), scales, st.none() | sizes, st.sampled_from(["binary", "continuous"]))
+@given(
+    seeds,
+    st.integers(1, 30),
+    st.integers(1, 40),
+    scales,
+    st.none() | sizes,
+    st.sampled_from(["binary", "continuous"]),
+)
 def test_ensemble_weights_are_shares(seed, n_members, n_rows, scale, cap, method):
     P, y = random_pool(seed, n_members, n_rows)
     params = {"method": method, "max_members": cap, "max_iter": 10}
-    weights = select(swarm.PSOSelectiveEnsembleRegressor, P * scale, y * scale, **params).weights_
+    weights = select(
+        swarm.PSOSelectiveEnsembleRegressor, P * scale, y * scale, **params
+    ).weights_
     assert (weights >= 0).all()
     assert_allclose(weights.sum(), 1)
     assert np.count_nonzero(weights) <= (cap or n_members)
@@ -84,10 +106,26 @@ def test_ensemble_weights_are_shares(seed, n_members, n_rows, scale, cap, method
 
 @seeded
 @given(
-    st.sampled_from(CLASSIFIERS), seeds, st.integers(5, 30), sizes, st.integers(2, 5), scales,
-    st.sampled_from([np.asarray, np.float32, np.sign, sparse.csc_array, lambda X: X > 0, lambda X: np.int8(np.sign(X) * 127)]),
+    st.sampled_from(CLASSIFIERS),
+    seeds,
+    st.integers(5, 30),
+    sizes,
+    st.integers(2, 5),
+    scales,
+    st.sampled_from(
+        [
+            np.asarray,
+            np.float32,
+            np.sign,
+            sparse.csc_array,
+            lambda X: X > 0,
+            lambda X: np.int8(np.sign(X) * 127),
+        ]
+    ),
 )
-def test_probabilities_are_finite_and_sum_to_one(cls, seed, n_rows, n_columns, k, scale, hold):
+def test_probabilities_are_finite_and_sum_to_one(
+    cls, seed, n_rows, n_columns, k, scale, hold
+):
     X = np.random.default_rng(seed).standard_cauchy((n_rows, n_columns)) * scale
     model = quick(cls).fit(hold(X), np.arange(n_rows) % k)
     proba = model.predict_proba(hold(np.r_[X, 100 * X]))
@@ -118,9 +156,13 @@ class Memory(RegressorMixin, BaseEstimator):
 
 @seeded
 @given(seeds, st.integers(12, 60), st.integers(2, 6), st.booleans(), st.booleans())
-def test_no_held_out_row_or_group_reaches_its_member(seed, n_rows, cv, grouped, weighted):
+def test_no_held_out_row_or_group_reaches_its_member(
+    seed, n_rows, cv, grouped, weighted
+):
     keys = np.arange(n_rows) // (2 if grouped else 1)
     weights = np.arange(n_rows) % 4 if weighted else None
-    model = swarm.ClassicEnsembleRegressor(Memory(), n_estimators=2, cv=cv, random_state=seed)
+    model = swarm.ClassicEnsembleRegressor(
+        Memory(), n_estimators=2, cv=cv, random_state=seed
+    )
     model.fit(keys[:, None], 0 * keys, weights, keys if grouped else None)
     assert model.held_out_error_ == 0

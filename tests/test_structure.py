@@ -16,7 +16,14 @@ import sklearn_swarm
 
 PACKAGE = Path(sklearn_swarm.__file__).parent
 #: A layer may import only those of a lower number. Private top-level modules are 0.
-LAYERS = {"optimize": 1, "network": 1, "neural_network": 2, "ensemble": 3, "plot": 4, "onnx": 4}
+LAYERS = {
+    "optimize": 1,
+    "network": 1,
+    "neural_network": 2,
+    "ensemble": 3,
+    "plot": 4,
+    "onnx": 4,
+}
 PUBLIC = [
     getattr(module, name)
     for module in (sklearn_swarm, sklearn_swarm.optimize)
@@ -36,7 +43,11 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("path", sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}),
+    ids=lambda path: path.name,
+)
 def test_imports_point_down_and_use_no_private_name_of_a_library(path):
     layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
     for name in imports(path):

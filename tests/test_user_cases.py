@@ -127,7 +127,10 @@ def test_wide_sparse_counts_are_never_made_dense(cls):
     rng = np.random.default_rng(0)
     n_rows, n_words, y = 5000, 50_000, np.arange(5000) % 2
     words = np.c_[y, rng.integers(2, n_words, (n_rows, 8))]
-    X = sparse.csr_array((np.ones(words.size), (np.indices(words.shape)[0].ravel(), words.ravel())), shape=(n_rows, n_words))
+    X = sparse.csr_array(
+        (np.ones(words.size), (np.indices(words.shape)[0].ravel(), words.ravel())),
+        shape=(n_rows, n_words),
+    )
     model = quick(cls, **({"max_iter": 4} if cls in NETWORKS else {"n_estimators": 1}))
     tracemalloc.start()
     predicted = model.fit(X, y).predict(X)
@@ -165,7 +168,9 @@ def test_rows_of_weight_zero_and_a_common_factor_have_no_effect(cls):
     expected = outputs(holding_out(cls).fit(X, y, weights), X)
     padded = np.r_[X[:20] * 1e9, X], np.r_[y[20:40], y], np.r_[np.zeros(20), weights]
     assert_allclose(outputs(holding_out(cls).fit(*padded), X), expected, 1e-6)
-    assert_allclose(outputs(holding_out(cls).fit(X, y, weights * 1000), X), expected, 1e-6)
+    assert_allclose(
+        outputs(holding_out(cls).fit(X, y, weights * 1000), X), expected, 1e-6
+    )
 
 
 @every
@@ -196,8 +201,8 @@ def test_fitting_leaves_no_trace(cls, tmp_path, monkeypatch, capfd):
 def test_missing_values_text_and_reordered_columns_are_refused(cls):
     X, y = data_for(cls)
     frame = pd.DataFrame(X).add_prefix("x")
-    with pytest.raises(ValueError, match="(?s)NaN.*imput"):
-        quick(cls).fit(np.where(X == X[0, 0], np.nan, X), y)
+    with pytest.raises(ValueError, match=r"(?s)NaN.*imput"):
+        quick(cls).fit(np.where(X[0, 0] == X, np.nan, X), y)
     with pytest.raises(ValueError, match="OneHotEncoder"):
         quick(cls).fit(frame.assign(colour="red"), y)
     with pytest.raises(ValueError, match="same order"):

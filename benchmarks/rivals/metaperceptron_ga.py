@@ -11,7 +11,9 @@ import time
 import numpy as np
 
 
-def seconds_per_evaluation(python: str, X: np.ndarray, y: np.ndarray, width: int) -> float:
+def seconds_per_evaluation(
+    python: str, X: np.ndarray, y: np.ndarray, width: int
+) -> float:
     """The time of a fit, over the number of losses that it computed."""
     task = json.dumps([X.tolist(), y.tolist(), width])
     printed = subprocess.check_output([python, "-I", __file__], input=task, text=True)

@@ -7,7 +7,9 @@ import numpy as np
 from mlrose_ky import NetworkWeights, NeuralNetwork
 
 
-def seconds_per_evaluation(X: np.ndarray, y: np.ndarray, width: int, n_iter: int) -> float:
+def seconds_per_evaluation(
+    X: np.ndarray, y: np.ndarray, width: int, n_iter: int
+) -> float:
     """The time of a fit, over the number of losses that it computed."""
     model = NeuralNetwork(
         [width],

@@ -7,7 +7,9 @@ import time
 import numpy as np
 
 
-def seconds_per_iteration(binary: bool, n_particles: int, n_dims: int, n_iter: int) -> float:
+def seconds_per_iteration(
+    binary: bool, n_particles: int, n_dims: int, n_iter: int
+) -> float:
     """The time of a run, over its iterations."""
     # It writes report.log into the current folder, from its import on.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

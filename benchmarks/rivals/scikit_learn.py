@@ -16,7 +16,9 @@ from sklearn_swarm.ensemble._training import FULL_RACE
 
 
 def mlp_classifier(*args: Any, centre: bool = True, **params: Any) -> Pipeline:
-    return make_pipeline(StandardScaler(with_mean=centre), MLPClassifier(*args, **params))
+    return make_pipeline(
+        StandardScaler(with_mean=centre), MLPClassifier(*args, **params)
+    )
 
 
 def lbfgs_classifier() -> Pipeline:
@@ -50,11 +52,16 @@ def tree_regressors() -> dict[str, Any]:
 
 def stacked_mixed_pool(X: np.ndarray, y: np.ndarray) -> ensemble.StackingRegressor:
     """The members of the mixed pool, each network with a full race's iterations."""
-    size, data = PSOSelectiveEnsembleRegressor().n_estimators, Data(X, y, None, None, None)
+    size, data = (
+        PSOSelectiveEnsembleRegressor().n_estimators,
+        Data(X, y, None, None, None),
+    )
     return ensemble.StackingRegressor(
         [
             (name, model.set_params(max_iter=FULL_RACE) if raced else model)
-            for name, model, raced in make_pool("mixed", size, data, np.random.default_rng(0))
+            for name, model, raced in make_pool(
+                "mixed", size, data, np.random.default_rng(0)
+            )
         ]
     )
 

@@ -23,7 +23,9 @@ def _models(data: Dataset, split: Split) -> dict[str, Any]:
     models["MLPClassifier"] = rivals.mlp_classifier()
     if len(data.y) < SMALL:
         models["MLPClassifier, L-BFGS"] = rivals.lbfgs_classifier()
-        models |= by_name(swarm.ACORMLPClassifier(), swarm.PSOSelectiveEnsembleClassifier())
+        models |= by_name(
+            swarm.ACORMLPClassifier(), swarm.PSOSelectiveEnsembleClassifier()
+        )
     return models | rivals.tree_classifiers()
 
 

@@ -11,7 +11,11 @@ from sklearn_swarm import ACORMLPClassifier, HACORMLPClassifier
 from ..datasets import classification_sets
 from ..measure import Options, evaluate, splits
 
-GRID = {"archive_size": [10, 25, 50], "q": [0.01, 0.1, 0.5], "xi": [0.5, 0.7, 0.85, 1.0]}
+GRID = {
+    "archive_size": [10, 25, 50],
+    "q": [0.01, 0.1, 0.5],
+    "xi": [0.5, 0.7, 0.85, 1.0],
+}
 
 
 def run(options: Options) -> Iterator[dict]:
@@ -30,6 +34,7 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     table = {
         "Worst cell, %": means.groupby("model").min(),
         "Best cell, %": means.groupby("model").max(),
-        "Widest range on one set, points": 100 * (sets.max() - sets.min()).groupby("model").max(),
+        "Widest range on one set, points": 100
+        * (sets.max() - sets.min()).groupby("model").max(),
     }
     return {"grid": pd.DataFrame(table)}

@@ -34,7 +34,10 @@ def run(options: Options) -> Iterator[dict]:
             "DePSO, screen=False": PSOSelectiveEnsembleRegressor(pool, screen=False),
             "BiPSO": PSOSelectiveEnsembleRegressor(pool, method="binary"),
             "Best member": ClassicEnsembleRegressor(pool, max_members=1),
-            **{m.upper(): ClassicEnsembleRegressor(pool, method=m) for m in ("bem", "gem")},
+            **{
+                m.upper(): ClassicEnsembleRegressor(pool, method=m)
+                for m in ("bem", "gem")
+            },
             "Greedy": ClassicEnsembleRegressor(pool, method="greedy"),
         }
         for name, model in options.some(models.items()):

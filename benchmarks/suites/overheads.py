@@ -37,17 +37,23 @@ def run(options: Options) -> Iterator[dict]:
     for task, rival, ours, theirs in contests:
         for _ in options.some(range(3)):
             yield {"task": task, "rival": rival, "ours": ours(), "theirs": theirs()}
-    modules = "base exceptions metrics model_selection pipeline utils.class_weight frozen"
+    modules = (
+        "base exceptions metrics model_selection pipeline utils.class_weight frozen"
+    )
     code = _IMPORT.format(", ".join(f"sklearn.{name}" for name in modules.split()))
     for _ in options.some(range(7)):
-        ours, theirs = map(float, subprocess.check_output([sys.executable, "-c", code]).split())
+        ours, theirs = map(
+            float, subprocess.check_output([sys.executable, "-c", code]).split()
+        )
         rival = "the scikit-learn modules that it needs"
         yield {"task": "Import", "rival": rival, "ours": ours, "theirs": theirs}
 
 
 def _networks(options: Options) -> Iterator[Contest]:
     def ours(X: np.ndarray, y: np.ndarray) -> float:
-        model = swarm.ACORMLPClassifier.as_published(max_iter=1000, n_iter_no_change=None)
+        model = swarm.ACORMLPClassifier.as_published(
+            max_iter=1000, n_iter_no_change=None
+        )
         return seconds(model.fit, X, y) / model.n_evals_
 
     for data in options.some(paper_sets()):
@@ -58,7 +64,9 @@ def _networks(options: Options) -> Iterator[Contest]:
         theirs = partial(mlrose_ky.seconds_per_evaluation, X, y, width, 500)
         yield task, "mlrose-ky", partial(ours, X, y), theirs
         if python := options.metaperceptron:
-            theirs = partial(metaperceptron_ga.seconds_per_evaluation, python, X, y, width)
+            theirs = partial(
+                metaperceptron_ga.seconds_per_evaluation, python, X, y, width
+            )
             yield task, "metaperceptron", partial(ours, X, y), theirs
 
 
@@ -79,9 +87,16 @@ def _optimisers() -> Iterator[Contest]:
             theirs = partial(pygmo_gaco.seconds_per_evaluation, n_dims, 25, 200)
             task = f"ACOR evaluation, {n_dims} dimensions, archive of {size}"
             yield task, "pygmo", partial(ours, colony, 200, True), theirs
-    for binary, pso in enumerate([partial(ChaoticPSO, [(-5, 5)] * 20), partial(ChaoticBinaryPSO, 20)]):
+    for binary, pso in enumerate(
+        [partial(ChaoticPSO, [(-5, 5)] * 20), partial(ChaoticBinaryPSO, 20)]
+    ):
         theirs = partial(pyswarms_pso.seconds_per_iteration, bool(binary), 30, 20, 1000)
-        yield f"{pso.func.__name__} iteration", "pyswarms", partial(ours, pso, 1000, False), theirs
+        yield (
+            f"{pso.func.__name__} iteration",
+            "pyswarms",
+            partial(ours, pso, 1000, False),
+            theirs,
+        )
 
 
 def _predictions() -> Iterator[Contest]:
@@ -98,8 +113,15 @@ def _predictions() -> Iterator[Contest]:
 
 def _workers(options: Options) -> Contest:
     X, y = make_friedman1(100 if options.quick else 6000, noise=1, random_state=0)
-    two, one = (swarm.PSOSelectiveEnsembleRegressor(n_jobs=n, random_state=0) for n in (2, 1))
-    return "Ensemble fit, n_jobs=2", "n_jobs=1", partial(seconds, two.fit, X, y), partial(seconds, one.fit, X, y)
+    two, one = (
+        swarm.PSOSelectiveEnsembleRegressor(n_jobs=n, random_state=0) for n in (2, 1)
+    )
+    return (
+        "Ensemble fit, n_jobs=2",
+        "n_jobs=1",
+        partial(seconds, two.fit, X, y),
+        partial(seconds, one.fit, X, y),
+    )
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:

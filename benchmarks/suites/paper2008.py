@@ -76,7 +76,9 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
             for label, how in ("best", "min"), ("worst", "max"), ("mean", "mean"):
                 columns[f"{part.title()}, {label}"] = runs[part].agg(how)
         table = pd.DataFrame(columns | {"Kept": runs.kept.mean()})
-        made[f"paper-2008-{number + 1}"] = table.loc[[*_METHODS, "Defaults"]].rename_axis("method")
+        made[f"paper-2008-{number + 1}"] = table.loc[
+            [*_METHODS, "Defaults"]
+        ].rename_axis("method")
         for method in _METHODS[5:]:
             on, off = (runs.get_group(method + end) for end in ("", ", no chaos"))
             gain = off.cost.to_numpy() - on.cost.to_numpy()

@@ -34,7 +34,11 @@ def run(options: Options) -> Iterator[dict]:
         for name, runs in curves.items():
             for generation, *pair in zip(_DRAWN, *np.mean(runs, axis=0), strict=True):
                 point = dict(zip(["training", "validation"], pair, strict=True))
-                yield {"data": data.name, "model": name, "generation": generation} | point
+                yield {
+                    "data": data.name,
+                    "model": name,
+                    "generation": generation,
+                } | point
 
 
 def _fold(split: Split, seed: int, curves: dict[str, list]) -> Iterator[dict]:

@@ -14,7 +14,9 @@ from ..rivals import scikit_learn as rivals
 def run(options: Options) -> Iterator[dict]:
     models = {
         "MLPRegressor": rivals.mlp_regressor(),
-        **by_name(swarm.HACORMLPRegressor(), swarm.ACORMLPRegressor(), swarm.SCGMLPRegressor()),
+        **by_name(
+            swarm.HACORMLPRegressor(), swarm.ACORMLPRegressor(), swarm.SCGMLPRegressor()
+        ),
         **rivals.tree_regressors(),
     }
     return compare(lambda *_: models, regression_sets(options.data), options, 3)

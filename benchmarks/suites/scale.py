@@ -54,8 +54,15 @@ def run(options: Options) -> Iterator[dict]:
 def _whole_fits(shrink: int) -> Iterator[dict]:
     """Default fits, to their own ends."""
     for n_rows, models in [
-        (1_000_000, by_name(swarm.HACORMLPRegressor()) | {"MLPRegressor": rivals.mlp_regressor()}),
-        (100_000, by_name(swarm.PSOSelectiveEnsembleRegressor()) | rivals.tree_regressors()),
+        (
+            1_000_000,
+            by_name(swarm.HACORMLPRegressor())
+            | {"MLPRegressor": rivals.mlp_regressor()},
+        ),
+        (
+            100_000,
+            by_name(swarm.PSOSelectiveEnsembleRegressor()) | rivals.tree_regressors(),
+        ),
     ]:
         n_train = n_rows // shrink
         X, y = _data(n_train + 20_000, 20)
@@ -63,12 +70,21 @@ def _whole_fits(shrink: int) -> Iterator[dict]:
             if name != "Random forest":  # it takes minutes
                 row = {"model": name, "rows": f"{n_rows:,}"}
                 row["Fit, s"] = seconds(model.fit, X[:n_train], y[:n_train])
-                yield row | {"Test MSE": np.mean((model.predict(X[n_train:]) - y[n_train:]) ** 2)}
+                yield row | {
+                    "Test MSE": np.mean((model.predict(X[n_train:]) - y[n_train:]) ** 2)
+                }
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    growth = results.dropna(subset="shape").dropna(axis=1).sort_values("model", kind="stable")
+    growth = (
+        results.dropna(subset="shape")
+        .dropna(axis=1)
+        .sort_values("model", kind="stable")
+    )
     first = growth.groupby("model")["Fit, s"].transform("first")
     growth.insert(3, "Growth", growth["Fit, s"] / first)
     whole = results.dropna(subset="rows").dropna(axis=1)
-    return {"scale": growth.set_index(["model", "shape"]), "whole-fits": whole.set_index(["rows", "model"])}
+    return {
+        "scale": growth.set_index(["model", "shape"]),
+        "whole-fits": whole.set_index(["rows", "model"]),
+    }

@@ -37,7 +37,13 @@ def run(options: Options) -> Iterator[dict]:
     for problem, metric, seed in options.some(product(PROBLEMS, METRICS, range(5))):
         (shares, gap), scoring = PROBLEMS[problem], METRICS[metric]
         X, y = make_classification(
-            22_000, 10, n_informative=4, n_classes=len(shares), weights=shares, class_sep=gap, random_state=seed
+            22_000,
+            10,
+            n_informative=4,
+            n_classes=len(shares),
+            weights=shares,
+            class_sep=gap,
+            random_state=seed,
         )
         models = {
             "h-ACO_R": HACORMLPClassifier(),
@@ -45,7 +51,9 @@ def run(options: Options) -> Iterator[dict]:
             "MLP": rivals.mlp_classifier(),
         }
         if len(shares) == 2:
-            models["MLP, tuned threshold"] = TunedThresholdClassifierCV(models["MLP"], scoring=scoring)
+            models["MLP, tuned threshold"] = TunedThresholdClassifierCV(
+                models["MLP"], scoring=scoring
+            )
         for name, model in models.items():
             model, n_rows = seeded(model, seed), 200 if options.quick else 2000
             row = {"problem": problem, "metric": metric, "model": name}

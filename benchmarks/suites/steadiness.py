@@ -31,5 +31,7 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     runs = results.groupby(["data", "model"], sort=False).accuracy
     table = runs.apply(lambda v: f"{v.mean():.1f} ± {v.std():.2f} ({v.min():.1f})")
     table = table.unstack()[results.model.unique()]
-    table.loc["*Mean deviation*"] = runs.std().groupby("model").mean().map("{:.2f}".format)
+    table.loc["*Mean deviation*"] = (
+        runs.std().groupby("model").mean().map("{:.2f}".format)
+    )
     return {"steadiness": table}

@@ -29,7 +29,9 @@ def _data(n_rows: int, n_columns: int, density: float, n_classes: int) -> tuple:
     """Twice `n_rows` rows near a curved space of few dimensions, with both targets."""
     rng = np.random.default_rng(1)
     hidden = rng.normal(size=(2 * n_rows, 3))
-    X = hidden @ rng.normal(size=(3, n_columns)) + rng.normal(0, 0.3, (2 * n_rows, n_columns))
+    X = hidden @ rng.normal(size=(3, n_columns)) + rng.normal(
+        0, 0.3, (2 * n_rows, n_columns)
+    )
     if density < 1:
         X = sparse.csr_array(X * (np.quantile(X, 1 - density, axis=0) < X))
     labels = (hidden @ rng.normal(size=(3, n_classes))).argmax(axis=1)
@@ -57,7 +59,10 @@ def _models(dense: bool) -> dict[str, list[Any]]:
             swarm.ACORMLPRegressor(),
             swarm.SCGMLPRegressor(),
         ],
-        "5 bagged MLPClassifier": [BaggingClassifier(mlp, 5), swarm.PSOSelectiveEnsembleClassifier()],
+        "5 bagged MLPClassifier": [
+            BaggingClassifier(mlp, 5),
+            swarm.PSOSelectiveEnsembleClassifier(),
+        ],
         "5 bagged MLPRegressor": [
             rivals.bagged_regressor(5, dense),
             swarm.PSOSelectiveEnsembleRegressor(),
@@ -82,7 +87,9 @@ def run(options: Options) -> Iterator[dict]:
                 row["predict"] = least_seconds(lambda: model.predict(X[test]), 3)  # noqa: B023
                 row["score"] = model.score(X[test], y[test])
                 if number < 2 and "bagged" not in rival:
-                    key = next(k for k in model.get_params() if k.split("__")[-1] == "alpha")
+                    key = next(
+                        k for k in model.get_params() if k.split("__")[-1] == "alpha"
+                    )
                     search = GridSearchCV(model, {key: [0.1, 3]}, cv=2, refit=False)
                     row["search"] = seconds(search.fit, X[train], y[train])
                 yield row
@@ -95,6 +102,8 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     ours["score"] = (results.score - peer.score).map("{:+.3f}".format)
     ours = ours[ours.model != ours.rival]
     return {
-        f"width-{column}": ours.pivot_table(column, "model", "shape", "first", sort=False).fillna("")
+        f"width-{column}": ours.pivot_table(
+            column, "model", "shape", "first", sort=False
+        ).fillna("")
         for column in columns
     }

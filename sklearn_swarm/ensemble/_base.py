@@ -113,7 +113,9 @@ class BaseEnsemble(BaseEstimator, ABC):
         with one_blas_thread():
             self._select(pool, held, rng)
         kept = np.flatnonzero(self.support_)
-        self.estimators_ = [fitted[n] for n in kept] if fitted else [*trainer.refit(kept)]
+        self.estimators_ = (
+            [fitted[n] for n in kept] if fitted else [*trainer.refit(kept)]
+        )
         return self
 
     def predict_members(self, X: ArrayLike) -> Array:
@@ -201,7 +203,7 @@ class BaseEnsemble(BaseEstimator, ABC):
         X = self._rows(X, reset=True)
         if y is None:
             raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
+                "An ensemble requires y to be passed, but the target y is None."
             )
         y = self._check_y(y)
         X, y, groups = indexable(X, y, None if groups is None else np.asarray(groups))
@@ -244,7 +246,9 @@ class BaseEnsemble(BaseEstimator, ABC):
                 done(least)
             return HeldOut(np.array(outputs), held.data), fitted
 
-    def _select(self, pool: list[Member], held: HeldOut, rng: np.random.Generator) -> None:
+    def _select(
+        self, pool: list[Member], held: HeldOut, rng: np.random.Generator
+    ) -> None:
         """Weigh the members whose predictions are finite, and record the outcome."""
         names = np.array([member.name for member in pool], dtype=object)
         errors = np.array([held.error(outputs) for outputs in held.predictions])

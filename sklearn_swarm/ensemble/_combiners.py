@@ -38,7 +38,9 @@ def gem(held: HeldOut, rng: np.random.Generator) -> Outcome:
 def lr(held: HeldOut, rng: np.random.Generator) -> Outcome:
     """Least squares on the members' outputs, with no constraint and no constant."""
     outputs = held.weighted(held.predictions).T
-    weights = _least_squares(outputs, held.weighted(held.truth), np.linalg.norm(outputs))
+    weights = _least_squares(
+        outputs, held.weighted(held.truth), np.linalg.norm(outputs)
+    )
     return _direct(held, weights)
 
 
@@ -89,7 +91,7 @@ def _direct(held: HeldOut, weights: Array) -> Outcome:
     return weights, [held.error_of(weights)]
 
 
-def _least_squares(columns: Array, target: Array, size: float) -> Array:
+def _least_squares(columns: Array, target: Array, size: np.floating) -> Array:
     """The shortest solution, ignoring directions that are rounding at this `size`."""
     left, values, right = np.linalg.svd(columns, full_matrices=False)
     real = values > _RCOND * size

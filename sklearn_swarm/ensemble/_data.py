@@ -29,8 +29,8 @@ class Data(NamedTuple):
 
     def take(self, rows: Array) -> "Data":
         """The same data, on `rows` only."""
-        parts = [None if part is None else take_rows(part, rows) for part in self[:4]]
-        return Data(*parts, self.classes)  # type: ignore[call-arg]
+        parts: list[Any] = [None if part is None else take_rows(part, rows) for part in self[:4]]
+        return self._make([*parts, self.classes])
 
     def counted(self) -> Array:
         """The rows of positive weight."""

@@ -40,7 +40,9 @@ scoring : str, callable or None, default=$scoring
     + SWARM_DOC.strip()
     .replace("of iterations over which the inertia falls", "of the swarm's iterations")
     .replace("float or (float, float)", 'float, (float, float) or "auto"')
-    .replace("schedule.", 'schedule. ``"auto"`` is 1 for bits and (0.9, 0.4) for weights.')
+    .replace(
+        "schedule.", 'schedule. ``"auto"`` is 1 for bits and (0.9, 0.4) for weights.'
+    )
     + """
 init : {"ranked", "random"}, default=$init
     ``"ranked"`` starts a third of the particles at the best member, the best two and

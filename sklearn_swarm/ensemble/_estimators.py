@@ -71,7 +71,9 @@ class _Published:
 
 @describe_swarm
 @dataclass(repr=False, eq=False, kw_only=True)
-class PSOSelectiveEnsembleRegressor(_Published, BaseSwarmEnsemble, BaseEnsembleRegressor):
+class PSOSelectiveEnsembleRegressor(
+    _Published, BaseSwarmEnsemble, BaseEnsembleRegressor
+):
     """A pool of regressors, of which a chaotic particle swarm keeps and weighs a few.
 
     Parameters
@@ -98,7 +100,9 @@ class PSOSelectiveEnsembleRegressor(_Published, BaseSwarmEnsemble, BaseEnsembleR
 
 @describe_swarm
 @dataclass(repr=False, eq=False, kw_only=True)
-class PSOSelectiveEnsembleClassifier(_Published, BaseSwarmEnsemble, BaseEnsembleClassifier):
+class PSOSelectiveEnsembleClassifier(
+    _Published, BaseSwarmEnsemble, BaseEnsembleClassifier
+):
     """A pool of classifiers, of which a chaotic particle swarm keeps and weighs a few.
 
     It combines probabilities. Their squared error is the Brier score.

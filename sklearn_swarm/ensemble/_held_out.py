@@ -9,7 +9,9 @@ from .._typing import Array
 from ._data import Data
 
 
-def mean_squared_error(predictions: Array, truth: Array, weights: Array | None) -> float:
+def mean_squared_error(
+    predictions: Array, truth: Array, weights: Array | None
+) -> float:
     """The weighted mean over rows and columns, or infinity if it is not finite."""
     with np.errstate(over="ignore", invalid="ignore"):
         error = np.average(np.square(predictions - truth).mean(axis=1), weights=weights)
@@ -40,7 +42,9 @@ class HeldOut:
     def shares(self) -> Array:
         """Row weights that sum to 1."""
         weights = self.data.weights
-        weights = np.ones(len(self.truth)) if weights is None else weights / weights.max()
+        weights = (
+            np.ones(len(self.truth)) if weights is None else weights / weights.max()
+        )
         return weights / weights.sum()
 
     def error(self, predictions: Array) -> float:
@@ -56,7 +60,7 @@ class HeldOut:
         return np.tensordot(weights, self.predictions, 1)
 
     def weighted(self, values: Array) -> Array:
-        """Flatten (..., n_rows, n_columns), so that sums of squares are weighted means."""
+        """Flatten (..., n_rows, n_columns), so that squares sum to weighted means."""
         scaled = values * np.sqrt(self.shares / self.truth.shape[1])[:, None]
         return scaled.reshape(*values.shape[:-2], -1)
 

@@ -32,8 +32,8 @@ def final_step(estimator: Any) -> tuple[str, Any]:
 
 def fit_member(estimator: Any, data: Data) -> Any:
     """Fit `estimator` itself, with the weights and groups that it can use."""
-    given = {"sample_weight": data.weights, "groups": data.groups}
-    given = {name: value for name, value in given.items() if value is not None}
+    extras = {"sample_weight": data.weights, "groups": data.groups}
+    given = {name: value for name, value in extras.items() if value is not None}
     routed = _requested(estimator, given)
     params = _accepted(estimator, given) if routed is None else routed
     with config_context(enable_metadata_routing=routed is not None), one_blas_thread():

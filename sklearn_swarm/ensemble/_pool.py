@@ -89,7 +89,9 @@ def check_pool(pool: list[Member], classifies: bool, holds_out: bool) -> None:
     if len(set(names)) < len(names):
         raise ValueError(f"The members' names must be unique; got {names}.")
     for name, member, _ in pool:
-        if classifies and (is_regressor(member) or not hasattr(member, "predict_proba")):
+        if classifies and (
+            is_regressor(member) or not hasattr(member, "predict_proba")
+        ):
             raise ValueError(
                 f"The member {name!r} must be a classifier with predict_proba. "
                 "CalibratedClassifierCV adds that method to any classifier."
@@ -99,5 +101,5 @@ def check_pool(pool: list[Member], classifies: bool, holds_out: bool) -> None:
         if holds_out and isinstance(final_step(member)[1], FrozenEstimator):
             raise ValueError(
                 f"The member {name!r} is frozen, so it may have been trained on the "
-                "rows that cv holds out. Use cv='prefit', with rows that it has not seen."
+                "rows that cv holds out. Use cv='prefit', on rows it has not seen."
             )

@@ -69,7 +69,9 @@ class BaseSwarmEnsemble(BaseEnsemble):
         if self.inertia == "auto":
             settings["inertia"] = _AUTO_INERTIA[self.method]
         if self.init == "ranked":  # the best member, the best two, and so on
-            settings["initial"] = np.tri(min(n_members, -(-self.n_particles // 3)), n_members)
+            settings["initial"] = np.tri(
+                min(n_members, -(-self.n_particles // 3)), n_members
+            )
         if self.method == "binary":
             return ChaoticBinaryPSO(n_members, **settings, random_state=rng)
         return ChaoticPSO([(0, 1)] * n_members, **settings, random_state=rng)

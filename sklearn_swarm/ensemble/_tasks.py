@@ -43,7 +43,7 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         if not return_std:
             return _squeeze(self._mean(X))
         weights, outputs = map(np.array, zip(*self._each_member(X), strict=True))
-        mean = sum(w * member for w, member in zip(weights, outputs, strict=True))
+        mean = np.tensordot(weights, outputs, 1)
         variance = _spread(outputs, weights) + self._noise_
         return _squeeze(mean), _squeeze(self._std_factor_ * np.sqrt(variance))
 

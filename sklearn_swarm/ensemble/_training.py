@@ -84,8 +84,8 @@ class Trainer:
 
     def refit(self, chosen: Iterable[int]) -> Iterable[Any]:
         """The `chosen` members, fitted on every row."""
-        rows = self._data.counted()
-        rows = None if len(rows) == len(self._data.y) else rows
+        counted = self._data.counted()
+        rows = None if len(counted) == len(self._data.y) else counted
         return self._parallel(
             delayed(_fit)(self._final(self._entrants[n], n), *self._data, rows)
             for n in chosen
@@ -109,12 +109,18 @@ class Trainer:
         return kept
 
     def _tasks(
-        self, running: list[_Entrant], n_iter: int, folds: list[Fold], samples: list[Fold]
+        self,
+        running: list[_Entrant],
+        n_iter: int,
+        folds: list[Fold],
+        samples: list[Fold],
     ) -> Iterable[Any]:
         for entrant in running:
             _, estimator, raced = entrant.member
             for n, fold in enumerate(samples if raced else folds):
-                model = copy.copy(entrant.models[n]) if entrant.models else clone(estimator)
+                model = (
+                    copy.copy(entrant.models[n]) if entrant.models else clone(estimator)
+                )
                 if raced:
                     model.max_iter, model.warm_start = n_iter, True
                 yield delayed(_fit_and_predict)(model, raced, *self._data, *fold)
@@ -129,7 +135,8 @@ class Trainer:
             n_iter *= _EXTENSION
         if entrant.models:
             start = entrant.models[number % len(entrant.models)]
-            if np.array_equal(getattr(start, "classes_", None), self._data.classes):
+            classes = self._data.classes
+            if classes is None or len(start.classes_) == len(classes):
                 model = start
                 # With many more rows each iteration is dear, and the start is good.
                 n_iter *= min(1, 3 * _RACE_ROWS / len(self._data.counted())) ** 0.5

@@ -65,7 +65,7 @@ class Network:
         """For each weight, the half-width of Glorot's uniform initial range."""
         factor = 2.0 if self.activation == "logistic" else 6.0
         limits = [(factor / (a + b)) ** 0.5 for a, b in pairwise(self.sizes)]
-        return np.repeat(np.float32(limits), [a * b for a, b in self._shapes])
+        return np.repeat(np.array(limits, np.float32), [a * b for a, b in self._shapes])
 
     def glorot_point(self, rng: np.random.Generator) -> Array:
         """Random weights within `glorot_limits`."""

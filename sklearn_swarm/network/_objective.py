@@ -28,7 +28,8 @@ class Chunk(NamedTuple):
 class Objective:
     """The weighted mean loss, plus a penalty.
 
-    With `root`, the penalty is added under the root: ``(sqrt(2 loss) + penalty)**2 / 2``.
+    With `root`, the penalty joins the loss's root:
+    ``(sqrt(2 loss) + penalty)**2 / 2``.
     An instance reuses its buffers, so it belongs to one thread.
     """
 

@@ -16,7 +16,11 @@ class Penalty:
     """
 
     def __init__(
-        self, network: Network, ridge: Array, lasso: float = 0.0, axes: Array | None = None
+        self,
+        network: Network,
+        ridge: Array,
+        lasso: float = 0.0,
+        axes: Array | None = None,
     ) -> None:
         self._network, self._ridge, self._lasso = network, ridge, float(lasso)
         self._axes = None if axes is None else axes.astype(ridge.dtype)

@@ -54,7 +54,8 @@ sample_rows : bool, default=$sample_rows
 scoring : str, callable or None, default=$scoring
     A scikit-learn scorer to rank the archive by. The colony first trains on `loss`,
     and then on the score, with ACO_R's gradient-free step. The curves and
-    `best_loss_` hold the negated score, and `tol` is a share of it.
+    `best_loss_` hold the negated score, and `tol` is a share of it. Unequal row or
+    class weights reach the scorer as `sample_weight`.
 """
 )
 

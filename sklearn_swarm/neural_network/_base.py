@@ -130,7 +130,7 @@ class BaseMLP(BaseEstimator, ABC):
         )
         with one_blas_thread():
             problem = self._pose(train, resume)
-            start = problem.weights(self.coefs_, self.intercepts_) if resume else None
+            start = self._last_weights(problem) if resume else None
             steps = self._search(problem, train, start, rng)
             judge = None if held_out is None else self._judge(problem, held_out)
             weights = self._follow(steps, judge, start, stopping)
@@ -197,6 +197,9 @@ class BaseMLP(BaseEstimator, ABC):
         )
         return Problem(network, loss, inputs, outputs)
 
+    def _last_weights(self, problem: Problem) -> Array:
+        return problem.weights(self.coefs_, self.intercepts_)
+
     def _follow(
         self,
         steps: Iterator[Step],
@@ -261,7 +264,9 @@ class BaseMLP(BaseEstimator, ABC):
 
     def _objective(self, problem: Problem, train: Table) -> Objective:
         """The penalised loss on the training rows."""
-        return problem.objective(train, self.alpha, self.input_alpha, self._penalty_on_root())
+        return problem.objective(
+            train, self.alpha, self.input_alpha, self._penalty_on_root()
+        )
 
     def _tol(self, train: Table) -> float:
         if isinstance(self.tol, str):  # more rows make smaller gains real
@@ -313,7 +318,7 @@ class BaseMLP(BaseEstimator, ABC):
         start: Array | None,
         rng: np.random.Generator,
     ) -> Iterator[Step]:
-        """Minimise `_objective`, from `start` on a warm start, yielding at least once."""
+        """Minimise `_objective`, from `start` if given, yielding at least once."""
 
     @abstractmethod
     def _encode(

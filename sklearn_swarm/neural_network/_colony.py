@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from .._params import BOOLEAN, POSITIVE, Rule, one_of
-from .._scoring import SCORING, Scoring, prediction_scorer
+from .._scoring import SCORING, Scoring
 from .._typing import Array
-from ..network import Network, Objective, probabilities
+from ..network import Network, Objective
 from ..optimize import ACOR
 from ..optimize._acor import COLONY_RULES, Pace
 from ..optimize._stopping import Stopping
 from ._base import BaseMLP, Step
+from ._by_score import Costs, negated_scores
 from ._problem import Problem
 from ._table import Table
 
@@ -80,8 +80,8 @@ class BaseColonyMLP(BaseMLP):
         objective = self._objective(problem, train)
         self.n_evals_: int = getattr(self, "n_evals_", 0)
         colony = self._colony(problem.network, start, rng)
-        evaluate = partial(self._evaluate, objective)
-        cost: Callable[[Array], Array] = objective.losses
+        evaluate: Callable[[Array], tuple] = partial(self._evaluate, objective)
+        cost: Costs = objective.losses
         stand_ins = self._samples(objective) if start is None else []
         if self.scoring is not None:
             cost = self._scorer(problem, train)
@@ -97,7 +97,7 @@ class BaseColonyMLP(BaseMLP):
         for _ in self._generations(colony, evaluate):
             if colony.best_cost == np.inf:
                 return
-            if best is None or not colony.best_cost >= best.loss:
+            if best is None or not colony.best_cost > best.loss:
                 best = Step(colony.best_x, colony.best_cost, None)
             if self.warm_start and self.scoring is None:
                 self._colony_ = colony.archive - colony.best_x, *colony.pace
@@ -129,7 +129,7 @@ class BaseColonyMLP(BaseMLP):
         colony: ACOR,
         stand_ins: list[Objective],
         objective: Objective,
-        cost: Callable[[Array], Array],
+        cost: Costs,
         tol: float,
     ) -> Iterator[Step]:
         """Train on each stand-in for `cost` while it helps, in half of `max_iter`."""
@@ -140,11 +140,13 @@ class BaseColonyMLP(BaseMLP):
             stopping = Stopping(share, self.n_iter_no_change or _ROUND, tol)
             last = None
             for _ in self._generations(colony, partial(self._evaluate, stand_in)):
-                done = stopping.update(BaseMLP._watched(self, colony.archive_costs.mean()))
+                done = stopping.update(
+                    BaseMLP._watched(self, colony.archive_costs.mean())
+                )
                 if best is None or done or stopping.n_iter % _ROUND == 0:
                     weights = colony.archive[:1]
                     now = colony.best_cost, float(cost(weights)[0])
-                    if best is None or not now[1] >= best.loss:
+                    if best is None or not now[1] > best.loss:  # or either is NaN
                         best = Step(weights[0], now[1], None)
                     if last and stand_in is not objective and self.scoring is None:
                         done |= last[1] - now[1] < _CARRY_OVER * (last[0] - now[0])
@@ -172,7 +174,9 @@ class BaseColonyMLP(BaseMLP):
             archive = rng.uniform(-self.init_scale, self.init_scale, shape).astype("f4")
         else:
             centre = network.glorot_point(rng) if start is None else start
-            archive = self._cloud(centre, self.init_scale * network.glorot_limits(), rng)
+            archive = self._cloud(
+                centre, self.init_scale * network.glorot_limits(), rng
+            )
         settings = {name: getattr(self, name) for name in COLONY_RULES}
         colony = self._optimizer(None, **settings, initial=archive, random_state=rng)
         if resume:
@@ -202,27 +206,9 @@ class BaseColonyMLP(BaseMLP):
             random_state=rng,
         )
 
-    def _scorer(self, problem: Problem, table: Table) -> Callable[[Array], Array]:
-        """A function from a stack of weights to their negated scores on `table`."""
-        objective = problem.objective(table)
-        rows = np.concatenate(list(table.parts()))
-        classes = self.classes_ if is_classifier(self) else None
-        y, weights = table.targets[rows], table.weights[rows]
-        score = prediction_scorer(
-            self.scoring,
-            None if isinstance(self.scoring, str) else table.X[rows],
-            y[:, 0] if y.shape[1:] == (1,) else y,
-            weights if np.ptp(weights) else None,
-            classes,
-        )
-
-        def cost(vector: Array) -> float:
-            sums = objective.output_sums(vector).astype(np.float64)
-            if classes is None:
-                return -score(problem.outputs.restore(sums.T))
-            return -score(probabilities(sums, problem.loss.out_activation).T)
-
-        return lambda stack: np.array([cost(vector) for vector in stack])
+    def _scorer(self, problem: Problem, table: Table) -> Costs:
+        classes = getattr(self, "classes_", None)
+        return negated_scores(self.scoring, problem, table, classes)
 
     def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
         if self.scoring is None:

@@ -54,7 +54,9 @@ class InputScaling:
             covariance = products - np.outer(mean, mean)
             covariance *= np.outer(self._factor, self._factor)
             variances, axes = np.linalg.eigh(covariance)
-            ridge = (_RIDGE + _RIDGE_PER_COLUMN * self.n_inputs / n_rows) * variances.mean()
+            ridge = (
+                _RIDGE + _RIDGE_PER_COLUMN * self.n_inputs / n_rows
+            ) * variances.mean()
             self.stretch = np.sqrt((variances.mean() + ridge) / (variances + ridge))
             self.axes = axes * self.stretch
 
@@ -118,7 +120,7 @@ class InputScaling:
         return low, high
 
     def _moments(self, table: Table, cross: bool) -> tuple[Array, Array, Array, Array]:
-        """Weighted means of each column, its square, its being non-zero, and of pairs."""
+        """The means of each column, its square, its being non-zero and of pairs."""
         mean, square, filled = np.zeros((3, self.n_inputs))
         products = np.zeros((self.n_inputs * cross,) * 2)
         total = table.weights[table.index].sum()

@@ -208,7 +208,9 @@ class ACOR(Optimizer):
         distinct = sorted(set(guides.tolist()))
         sigmas = np.array([self._sigma(guide) for guide in distinct])
         steps = self._rng.standard_normal((len(guides), sigmas.shape[1]), sigmas.dtype)
-        steps *= sigmas if len(sigmas) == 1 else sigmas[np.searchsorted(distinct, guides)]
+        steps *= (
+            sigmas if len(sigmas) == 1 else sigmas[np.searchsorted(distinct, guides)]
+        )
         return steps
 
     def _sigma(self, guide: int) -> Array:

@@ -70,7 +70,11 @@ class _Swarm(Optimizer):
     """
 
     def __init__(
-        self, settings: dict, n_dims: int, limit: Array | float, initial: ArrayLike | None
+        self,
+        settings: dict,
+        n_dims: int,
+        limit: Array | float,
+        initial: ArrayLike | None,
     ) -> None:
         check_params(SWARM_RULES, settings)
         super().__init__(settings["random_state"])

@@ -18,7 +18,9 @@ _ROUNDING = 100
 
 
 def scaled_conjugate_gradient(
-    function: CostAndGradient, x: Array, cost_only: Callable[[Array], float] | None = None
+    function: CostAndGradient,
+    x: Array,
+    cost_only: Callable[[Array], float] | None = None,
 ) -> Iterator[tuple[Array, float]]:
     """Minimise a smooth function along conjugate directions, with no line search.
 

@@ -38,7 +38,9 @@ def client():
 def test_pools_and_searches_run_on_the_workers_and_give_the_local_model(client):
     pool = quick(swarm.PSOSelectiveEnsembleRegressor, n_jobs=2)
     X, y = data_for(type(pool))
-    ants = GridSearchCV(quick(swarm.HACORMLPRegressor), {"xi": [0.5, 1]}, cv=2, n_jobs=2)
+    ants = GridSearchCV(
+        quick(swarm.HACORMLPRegressor), {"xi": [0.5, 1]}, cv=2, n_jobs=2
+    )
     nested = GridSearchCV(pool, {"method": ["binary", "continuous"]}, cv=2, n_jobs=2)
     witnesses = swarm.ClassicEnsembleRegressor(Witness(), n_estimators=4, n_jobs=2)
     for model in pool, ants, nested:

@@ -13,7 +13,9 @@ from tests.helpers import CLASSIFIERS, ESTIMATORS, data_for, quick
 
 
 def run(model, X, **options):
-    session = onnxruntime.InferenceSession(to_onnx(model, X[:1], **options).SerializeToString())
+    session = onnxruntime.InferenceSession(
+        to_onnx(model, X[:1], **options).SerializeToString()
+    )
     return session.run(None, {"X": X})
 
 

@@ -42,14 +42,18 @@ def test_models_load_in_a_new_process_and_name_only_public_paths(tmp_path):
         np.savez(path, X, outputs(model, X))
         for name in skops.io.get_untrusted_types(file=path.with_suffix(".skops")):
             assert name.removeprefix("sklearn_swarm.") in swarm.__all__
-    done = subprocess.run([sys.executable, "-c", LOAD, tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", LOAD, tmp_path], capture_output=True, text=True
+    )
     assert len(done.stdout.split()) == 3 * len(models), done.stderr
 
 
 @pytest.mark.parametrize("cls", ESTIMATORS)
 def test_a_saved_model_does_not_grow_with_its_training_data(cls):
     X, y = data_for(cls)
-    params = {"max_members": 1, "n_estimators": 1} if hasattr(cls, "predict_members") else {}
+    params = (
+        {"max_members": 1, "n_estimators": 1} if hasattr(cls, "predict_members") else {}
+    )
     small = pickle.dumps(quick(cls, **params).fit(X, y))
     large = pickle.dumps(quick(cls, **params).fit(np.tile(X, (14, 1)), np.tile(y, 14)))
     assert len(large) < len(small) + 7000  # curves may be longer

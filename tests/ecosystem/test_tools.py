@@ -38,7 +38,9 @@ def test_frames_work_bare_and_behind_a_column_transformer(cls, library):
     assert_allclose(outputs(model, frame), outputs(quick(cls).fit(X, y), X), 1e-6)
     assert list(model.feature_names_in_) == list(columns)
     frame = library.DataFrame(columns | {"kind": ["a", "b"] * 75})
-    encode = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
+    encode = make_column_transformer(
+        (OneHotEncoder(), ["kind"]), remainder="passthrough"
+    )
     assert make_pipeline(encode, quick(cls)).fit(frame, y).score(frame, y) > 0.7
 
 
@@ -53,13 +55,17 @@ def test_members_receive_a_polars_frame():
 @pytest.mark.parametrize("cls", [swarm.ACORMLPClassifier, swarm.HACORMLPClassifier])
 def test_a_halving_search_can_spend_generations(cls):
     grid = {"alpha": [1, 1e4], "q": [0.01, 0.1]}
-    search = HalvingGridSearchCV(quick(cls), grid, resource="max_iter", max_resources=60, cv=3)
+    search = HalvingGridSearchCV(
+        quick(cls), grid, resource="max_iter", max_resources=60, cv=3
+    )
     assert search.fit(*data_for(cls)).best_params_["alpha"] == 1
 
 
 def test_classifiers_can_be_calibrated_and_stacked():
     X, y = data_for(CLASSIFIERS[0])
-    members = [(cls.__name__, CalibratedClassifierCV(quick(cls), cv=2)) for cls in CLASSIFIERS]
+    members = [
+        (cls.__name__, CalibratedClassifierCV(quick(cls), cv=2)) for cls in CLASSIFIERS
+    ]
     stack = StackingClassifier(members, quick(swarm.HACORMLPClassifier), cv=2)
     assert stack.fit(X, y).score(X, y) > 0.9
 

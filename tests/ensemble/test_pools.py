@@ -66,7 +66,14 @@ def test_groups_reach_the_splitter_and_weights_the_members(cv, routing, log):
     pool = [("bare", Spy()), ("piped", make_pipeline("passthrough", Spy()))]
     with config_context(enable_metadata_routing=routing):
         params = {"groups": GROUPS, "sample_weight": 1 + ROWS[:, 0]}
-        cross_validate(Regressor(pool, cv=cv), ROWS, Y, cv=2, params=params, scoring=lambda *_, **__: 0)
+        cross_validate(
+            Regressor(pool, cv=cv),
+            ROWS,
+            Y,
+            cv=2,
+            params=params,
+            scoring=lambda *_, **__: 0,
+        )
     assert len(log) == 2 * 2 * 3
     for train, test, weights in log:
         assert not set(GROUPS[train]) & set(GROUPS[test])
@@ -124,11 +131,17 @@ def test_the_default_pool_cannot_predict_noise_on_its_held_out_rows():
 @pytest.mark.parametrize("cls", ENSEMBLES)
 def test_pipelines_receive_the_frame_with_its_text_and_gaps(cls):
     values, y = data_for(cls)
-    frame = pd.DataFrame({"size": values[:, 3], "kind": np.where(y > y.mean(), "a", "b")})
+    frame = pd.DataFrame(
+        {"size": values[:, 3], "kind": np.where(y > y.mean(), "a", "b")}
+    )
     frame.loc[::7, "size"] = np.nan
-    encode = make_column_transformer((SimpleImputer(), ["size"]), (OneHotEncoder(), ["kind"]))
+    encode = make_column_transformer(
+        (SimpleImputer(), ["size"]), (OneHotEncoder(), ["kind"])
+    )
     ant = swarm.HACORMLPClassifier if cls in CLASSIFIERS else swarm.HACORMLPRegressor
-    model = quick(cls, estimators=make_pipeline(encode, ant())).fit(frame[::-1], y[::-1])
+    model = quick(cls, estimators=make_pipeline(encode, ant())).fit(
+        frame[::-1], y[::-1]
+    )
     assert model.score(frame, y) > 0.6
     assert list(model.feature_names_in_) == ["size", "kind"]
 
@@ -154,7 +167,9 @@ def test_several_outputs_share_one_set_of_weights(estimators):
     mean, std = model.predict(X, return_std=True)
     assert mean.shape == std.shape == (150, 2)
     members = model.predict_members(X)
-    assert_allclose(mean, np.einsum("m,rmo->ro", model.weights_[model.support_], members))
+    assert_allclose(
+        mean, np.einsum("m,rmo->ro", model.weights_[model.support_], members)
+    )
 
 
 @pytest.mark.parametrize("cls", ENSEMBLES)
@@ -167,7 +182,9 @@ def test_workers_give_the_same_model(cls):
 @pytest.mark.parametrize("random_state", [None, 0])
 def test_clones_get_seeds_of_their_own(random_state):
     member = make_pipeline(StandardScaler(), quick(swarm.SCGMLPRegressor))
-    model = swarm.ClassicEnsembleRegressor(member, n_estimators=3, random_state=random_state)
+    model = swarm.ClassicEnsembleRegressor(
+        member, n_estimators=3, random_state=random_state
+    )
     assert len(set(model.fit(X, Y).predict_members(X)[0])) == 3
 
 
@@ -201,7 +218,10 @@ def test_the_default_ensemble_beats_boosting_and_knows_its_error():
 def test_as_published_trains_20_networks_and_selects_on_them(cls):
     params = cls.as_published(estimators__max_iter=3).get_params()
     assert (params["n_estimators"], params["cv"]) == (20, None)
-    assert (params["estimators__init"], params["estimators__max_iter"]) == ("chaotic", 3)
+    assert (params["estimators__init"], params["estimators__max_iter"]) == (
+        "chaotic",
+        3,
+    )
 
 
 @pytest.mark.parametrize(

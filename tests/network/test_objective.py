@@ -20,13 +20,48 @@ LABELS, TARGETS = np.arange(30) % 3, np.float32(rng.normal(size=(30, 3))).astype
 BY_ROW = {"sample_weight": WEIGHTS}
 #: The loss, its targets, its number of outputs, and its value from the output sums.
 LOSSES = [
-    (net.SquaredError(), TARGETS, 3, lambda s: metrics.mean_squared_error(TARGETS, s, **BY_ROW) / 2),
-    (net.AbsoluteError(), TARGETS, 3, lambda s: metrics.mean_absolute_error(TARGETS, s, **BY_ROW)),
-    (net.QuantileLoss(0.8), TARGETS, 3, lambda s: metrics.mean_pinball_loss(TARGETS, s, alpha=0.8, **BY_ROW)),
-    (net.HuberLoss(0.5), TARGETS, 3, lambda s: np.average(huber(0.5, s - TARGETS).mean(axis=1), weights=WEIGHTS)),
-    (net.SoftmaxLogLoss(), LABELS, 3, lambda s: metrics.log_loss(LABELS, softmax(s, axis=1), **BY_ROW)),
-    (net.BinaryLogLoss(), LABELS % 2, 1, lambda s: metrics.log_loss(LABELS % 2, expit(s), **BY_ROW)),
-    (net.LogisticSquaredError(), LABELS, 3, lambda s: metrics.mean_squared_error(np.eye(3)[LABELS], expit(s), **BY_ROW) / 2),
+    (
+        net.SquaredError(),
+        TARGETS,
+        3,
+        lambda s: metrics.mean_squared_error(TARGETS, s, **BY_ROW) / 2,
+    ),
+    (
+        net.AbsoluteError(),
+        TARGETS,
+        3,
+        lambda s: metrics.mean_absolute_error(TARGETS, s, **BY_ROW),
+    ),
+    (
+        net.QuantileLoss(0.8),
+        TARGETS,
+        3,
+        lambda s: metrics.mean_pinball_loss(TARGETS, s, alpha=0.8, **BY_ROW),
+    ),
+    (
+        net.HuberLoss(0.5),
+        TARGETS,
+        3,
+        lambda s: np.average(huber(0.5, s - TARGETS).mean(axis=1), weights=WEIGHTS),
+    ),
+    (
+        net.SoftmaxLogLoss(),
+        LABELS,
+        3,
+        lambda s: metrics.log_loss(LABELS, softmax(s, axis=1), **BY_ROW),
+    ),
+    (
+        net.BinaryLogLoss(),
+        LABELS % 2,
+        1,
+        lambda s: metrics.log_loss(LABELS % 2, expit(s), **BY_ROW),
+    ),
+    (
+        net.LogisticSquaredError(),
+        LABELS,
+        3,
+        lambda s: metrics.mean_squared_error(np.eye(3)[LABELS], expit(s), **BY_ROW) / 2,
+    ),
 ]
 
 
@@ -58,7 +93,9 @@ def test_losses_and_gradients_are_right(
     for weights, value in zip(stack, values, strict=True):
         sums = X
         for depth, block in enumerate(network.blocks(weights)):
-            sums = (FUNCTIONS[activation](sums) if depth else sums) @ block[:-1] + block[-1]
+            sums = (FUNCTIONS[activation](sums) if depth else sums) @ block[
+                :-1
+            ] + block[-1]
         assert value == pytest.approx(expected(sums))
     for root in False, True:
         objective = objective_of(network, loss, y, dense, True, root)

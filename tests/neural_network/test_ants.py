@@ -71,7 +71,9 @@ def test_a_callable_scores_in_the_targets_own_units():
         return -np.maximum(error, -20 * error).mean()
 
     X, y = data_for(swarm.HACORMLPRegressor)
-    model = swarm.HACORMLPRegressor(scoring=late_is_dear, random_state=0).fit(X, y * 1e4)
+    model = swarm.HACORMLPRegressor(scoring=late_is_dear, random_state=0).fit(
+        X, y * 1e4
+    )
     assert (model.predict(X) > y * 1e4).mean() > 0.8
     assert model.best_loss_ == pytest.approx(-late_is_dear(model, X, y * 1e4), 1e-3)
 

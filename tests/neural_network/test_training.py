@@ -14,7 +14,9 @@ from tests.helpers import ANTS, CLASSIFIERS, NETWORKS, data_for, outputs, quick
 
 every = pytest.mark.parametrize("cls", NETWORKS)
 classifiers = pytest.mark.parametrize("cls", [c for c in NETWORKS if c in CLASSIFIERS])
-regressors = pytest.mark.parametrize("cls", [c for c in NETWORKS if c not in CLASSIFIERS])
+regressors = pytest.mark.parametrize(
+    "cls", [c for c in NETWORKS if c not in CLASSIFIERS]
+)
 
 
 def plain_loss(model, X, y, y_train):
@@ -110,7 +112,9 @@ def test_class_weights_are_row_weights_and_raise_recall(cls):
     by_row = quick(cls).fit(X, y, 1 + 7 * y)
     assert_allclose(by_class.predict_proba(X), by_row.predict_proba(X))
     plain, balanced = (quick(cls, class_weight=w).fit(X, y) for w in (None, "balanced"))
-    assert recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X)) + 0.1
+    assert (
+        recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X)) + 0.1
+    )
 
 
 @regressors
@@ -121,7 +125,9 @@ def test_several_outputs_on_different_scales_are_all_learnt(cls):
 
 
 @regressors
-@pytest.mark.parametrize(("loss", "share"), [("quantile", 0.9), ("absolute_error", 0.5)])
+@pytest.mark.parametrize(
+    ("loss", "share"), [("quantile", 0.9), ("absolute_error", 0.5)]
+)
 def test_quantile_losses_leave_their_share_of_rows_below(cls, loss, share):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1000, 2))
@@ -149,6 +155,8 @@ def test_row_samples_still_report_the_loss_on_every_row():
 def test_large_sparse_input_trains_as_its_dense_copy_does():
     X = sparse.random_array((3000, 400), density=0.03, random_state=0, format="csr")
     y = X @ np.arange(400)
-    fits = [quick(swarm.SCGMLPRegressor, max_iter=3).fit(M, y) for M in (X, X.toarray())]
+    fits = [
+        quick(swarm.SCGMLPRegressor, max_iter=3).fit(M, y) for M in (X, X.toarray())
+    ]
     assert_allclose(fits[0].loss_curve_, fits[1].loss_curve_, 1e-2)
     assert_allclose(fits[0].predict(X), fits[0].predict(X.toarray()))

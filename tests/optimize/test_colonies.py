@@ -31,7 +31,9 @@ def literal_ants(archive, slopes, n_ants, q, xi, rng):
     draws, normals = rng.random(n_ants), rng.standard_normal((n_ants, n_dims))
     ants = np.empty((n_ants, n_dims))
     for i in range(n_ants):
-        a = next(a for a in range(size) if sum(weights[: a + 1]) >= draws[i] * sum(weights))
+        a = next(
+            a for a in range(size) if sum(weights[: a + 1]) >= draws[i] * sum(weights)
+        )
         for j in range(n_dims):
             gaps = [member[j] - archive[a, j] for member in archive]
             sigma = xi * sum(map(abs, gaps)) / (size - 1)
@@ -69,7 +71,8 @@ def spread_after(n_generations, **settings):
 
 
 @pytest.mark.parametrize(
-    ("name", "low", "high"), [("q", 0.01, 1), ("xi", 0.6, 1.3), ("archive_size", 15, 80)]
+    ("name", "low", "high"),
+    [("q", 0.01, 1), ("xi", 0.6, 1.3), ("archive_size", 15, 80)],
 )
 def test_lower_settings_converge_sooner(name, low, high):
     assert spread_after(60, **{name: low}) < spread_after(60, **{name: high}) / 2

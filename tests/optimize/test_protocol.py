@@ -12,7 +12,9 @@ BOX = [(0, 1)] * 4
 
 @pytest.fixture(params=[ACOR, HACOR, ChaoticPSO, ChaoticBinaryPSO])
 def optimizer(request):
-    return request.param(4 if request.param is ChaoticBinaryPSO else BOX, random_state=0)
+    return request.param(
+        4 if request.param is ChaoticBinaryPSO else BOX, random_state=0
+    )
 
 
 def tell(optimizer, costs):

@@ -41,9 +41,13 @@ def test_members_are_drawn_with_their_errors_and_weights():
     display = swarm.EnsembleSelectionDisplay.from_estimator(model)
     assert_allclose(display.bars_.datavalues, ((P - y[:, None]) ** 2).mean(axis=0))
     assert_allclose(display.line_.get_xdata(), np.mean((model.predict(P) - y) ** 2))
-    marked = [bar.get_facecolor() == matplotlib.colors.to_rgba("C0") for bar in display.bars_]
+    marked = [
+        bar.get_facecolor() == matplotlib.colors.to_rgba("C0") for bar in display.bars_
+    ]
     assert marked == list(model.support_)
-    assert f"weight {model.weights_.max():.2f}" in [t.get_text() for t in display.ax_.texts]
+    assert f"weight {model.weights_.max():.2f}" in [
+        t.get_text() for t in display.ax_.texts
+    ]
 
 
 def test_an_unfitted_or_unsuitable_estimator_is_refused():
