@@ -1,9 +1,8 @@
 """What holds during every fit: all or nothing, and one BLAS thread."""
 
 import functools
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
@@ -37,26 +36,8 @@ def forget_fit(estimator: Any) -> None:
 
 
 _controller = functools.cache(ThreadpoolController)
-_lock = threading.Lock()
-_limit = ExitStack()
-_holders = 0
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Limit BLAS to one thread, so that results do not depend on `n_jobs`.
-
-    The limit is process-wide: the first thread in sets it and the last out lifts it.
-    """
-    global _holders
-    with _lock:
-        if not _holders:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _holders += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()
+def one_blas_thread() -> AbstractContextManager:
+    """Limit BLAS to one thread, so that results do not depend on `n_jobs`."""
+    return _controller().limit(limits=1, user_api="blas")

@@ -76,6 +76,7 @@ OTHER_VALUES = {
     "sigma_sharing": 0.0,
     "adapt_step": False,
     "init_scale": 0.4,
+    "weight_bound": 0.5,
     "sample_rows": False,
     "curvature": "gradient",
     "estimators": "mixed",

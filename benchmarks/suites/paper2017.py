@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn_swarm import ACORMLPClassifier, HACORMLPClassifier
 
 from ..datasets import paper_sets
-from ..measure import Options, Split, seconds, seeded, splits
+from ..measure import Options, Split, splits
 
 MODELS = {"ACO_R": ACORMLPClassifier, "h-ACO_R": HACORMLPClassifier}
 #: Generations, least validation error and accuracy.
@@ -55,19 +55,15 @@ def _fold(split: Split, seed: int, curves: dict[str, list]) -> Iterator[dict]:
             "least_validation": both[1].min(),
             "accuracy": 100 * model.score(split.X_test, split.y_test),
             "default": 100 * cls(random_state=seed).fit(*split[:2]).score(*split[2:]),
-            **_race(model, goal, split, timed=seed % 10 == 0),
+            "reached": int(model.best_loss_ <= goal),
+            "needed": generations_to(goal, model),
         }
 
 
-def _race(model: Any, goal: float, split: Split, timed: bool) -> dict[str, float]:
-    """What it takes to reach `goal`, or failing that the whole run."""
+def generations_to(goal: float, model: Any) -> int:
+    """How many it took to reach a training error, or else the whole run's."""
     reached = np.array(model.loss_curve_) <= goal
-    needed = int(reached.argmax()) + 1 if reached.any() else model.n_iter_
-    row = {"reached": int(reached.any()), "needed": needed}
-    if timed:  # again, without the cost of the validation curve
-        again = seeded(model, 0).set_params(max_iter=needed)
-        row["seconds"] = seconds(again.fit, split.X, split.y)
-    return row
+    return int(reached.argmax()) + 1 if reached.any() else model.n_iter_
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -91,14 +87,11 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
             "Accuracy, defaults": spread("default", ".1f"),
         }
     )
-    means = runs[["needed", "seconds", "reached"]].mean()
+    means = runs[["generations", "needed", "reached"]].mean()
     plain, steered = (means.xs(name, level="model") for name in MODELS)
     saving = {
-        "ACO_R, generations": plain.needed,
-        "h-ACO_R, generations": steered.needed,
+        "ACO_R's generations": plain.generations,
+        "h-ACO_R's, to the same error": steered.needed,
         "Runs that reach it, %": 100 * steered.reached,
-        "ACO_R, s": plain.seconds,
-        "h-ACO_R, s": steered.seconds,
-        "Time saved, %": 100 * (1 - steered.seconds / plain.seconds),
     }
-    return {"paper-2017": main, "paper-2017-time": pd.DataFrame(saving)}
+    return {"paper-2017": main, "paper-2017-generations": pd.DataFrame(saving)}

@@ -109,13 +109,12 @@ class BaseEnsemble(BaseEstimator, ABC):
         data = self._data(X, y, sample_weight, groups)
         pool = self._pool(data, rng)
         trainer = Trainer(pool, data, self.race, self.n_jobs, lazy=bool(self.verbose))
-        held, fitted = self._predictions(pool, data, trainer, rng)
         with one_blas_thread():
+            held, fitted = self._predictions(pool, data, trainer, rng)
             self._select(pool, held, rng)
-        kept = np.flatnonzero(self.support_)
-        self.estimators_ = (
-            [fitted[n] for n in kept] if fitted else [*trainer.refit(kept)]
-        )
+            kept = np.flatnonzero(self.support_)
+            models = [fitted[n] for n in kept] if fitted else trainer.refit(kept)
+            self.estimators_ = list(models)
         return self
 
     def predict_members(self, X: ArrayLike) -> Array:
@@ -215,7 +214,7 @@ class BaseEnsemble(BaseEstimator, ABC):
     def _rows(self, X: Any, reset: bool) -> Any:
         if self._numeric_:
             return check_numbers(self, X, reset=reset)
-        if hasattr(self, "n_features_in_") or reset:
+        if getattr(X, "ndim", 2) > 1 and (reset or hasattr(self, "n_features_in_")):
             validate_data(self, X, skip_check_array=True, reset=reset)
         return indexable(X)[0]
 
@@ -239,8 +238,7 @@ class BaseEnsemble(BaseEstimator, ABC):
             given = [member.estimator for member in pool]
             fitted, outputs, least = [], [], np.inf
             for model in given if self.cv else trainer.refit(range(len(pool))):
-                with one_blas_thread():
-                    outputs.append(member_outputs(model, held.data.X, data.classes))
+                outputs.append(member_outputs(model, held.data.X, data.classes))
                 fitted.append(model)
                 least = min(least, held.error(outputs[-1]))
                 done(least)

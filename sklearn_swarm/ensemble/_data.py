@@ -29,7 +29,9 @@ class Data(NamedTuple):
 
     def take(self, rows: Array) -> "Data":
         """The same data, on `rows` only."""
-        parts: list[Any] = [None if part is None else take_rows(part, rows) for part in self[:4]]
+        parts: list[Any] = [
+            None if part is None else take_rows(part, rows) for part in self[:4]
+        ]
         return self._make([*parts, self.classes])
 
     def counted(self) -> Array:

@@ -38,15 +38,17 @@ scoring : str, callable or None, default=$scoring
     takes no longer with more rows.
 """
     + SWARM_DOC.strip()
-    .replace("of iterations over which the inertia falls", "of the swarm's iterations")
+    .replace("The number of iterations over", "The most iterations of the swarm, over")
     .replace("float or (float, float)", 'float, (float, float) or "auto"')
     .replace(
-        "schedule.", 'schedule. ``"auto"`` is 1 for bits and (0.9, 0.4) for weights.'
+        "schedule.", 'schedule. ``"auto"`` is 1 for bits and (0.7, 0.4) for weights.'
     )
     + """
-init : {"ranked", "random"}, default=$init
-    ``"ranked"`` starts a third of the particles at the best member, the best two and
-    so on. The paper starts all at random.
+n_iter_no_change : int or None, default=$n_iter_no_change
+    Stop when this many iterations together gain under 0.01%. The paper has None.
+init : {"beam", "random"}, default=$init
+    ``"beam"`` starts half of the particles at subsets that a beam search on the
+    squared error finds. The paper starts all at random.
 min_weight : float, default=$min_weight
     A member under this share of the largest weight is dropped. The paper has 0.
 screen : bool, default=$screen

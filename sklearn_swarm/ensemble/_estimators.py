@@ -33,6 +33,7 @@ _PUBLISHED_SWARM = {
     "c2": 1.3,
     "inertia": (1.0, 0.4),
     # Additions to the paper, turned off.
+    "n_iter_no_change": None,
     "init": "random",
     "min_weight": 0.0,
     "screen": False,

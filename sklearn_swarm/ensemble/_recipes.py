@@ -23,41 +23,38 @@ class _Recipe(NamedTuple):
     alpha: float
     input_alpha: float = 0.0
     init_scale: float = 1.0
-    loss: str = "squared_error"
+    loss: str = ""
 
 
 # Light penalties suit smooth, clean targets; heavy ones, the group lasso and Huber's
 # loss suit noise, useless columns and outliers. Any first few make a varied pool.
 _REGRESSION = [
+    _Recipe("softsign", (32, 32), 0.7, 0, 1.5),
+    _Recipe("tanh", (24, 12), 2, 10, 0.5),
+    _Recipe("tanh", (24, 12), 2),
+    _Recipe("relu", (48, 24), 1, 0, 0.7),
+    _Recipe("softsign", (48,), 1, 0, 1.5),
     _Recipe("softsign", (32, 24), 1, 0, 2),
-    _Recipe("softsign", (24, 12), 4, 5, 1),
-    _Recipe("relu", (48, 16), 2),
-    _Recipe("tanh", (24, 12), 1.5, 0, 2),
-    _Recipe("softsign", (16, 8), 2, 8, 1, "huber"),
+    _Recipe("softsign", (24,), 2, 10, 0.5),
     _Recipe("softsign", (48, 12), 0.5, 0, 2.5),
-    _Recipe("relu", (32,), 10, 3),
-    _Recipe("softsign", (20, 16, 12), 1, 0, 2),
-    _Recipe("tanh", (16,), 3, 20),
-    _Recipe("softsign", (32, 16), 3, 0, 1.5),
-    _Recipe("tanh", (24, 12), 1, 1, 2, "huber"),
+    _Recipe("softsign", (24, 12), 1, 5, 0.5, "huber"),
     _Recipe("softsign", (32,), 2, 2, 2),
+    _Recipe("tanh", (16,), 3, 20),
+    _Recipe("softsign", (32, 16), 0.7, 0, 1.5, "huber"),
 ]
 _CLASSIFICATION = [
-    _Recipe(*recipe, loss="log_loss")
-    for recipe in [
-        ("relu", (48,), 1),
-        ("softsign", (24, 12), 0.3, 0.5, 2),
-        ("relu", (32, 16), 2),
-        ("relu", (32,), 4),
-        ("relu", (32,), 0.5, 2),
-        ("tanh", (32,), 0.3),
-        ("relu", (48,), 0.2),
-        ("softsign", (32,), 1, 1, 2),
-        ("relu", (32, 16), 0.5, 0.5),
-        ("tanh", (16,), 2, 3),
-        ("softsign", (32, 16), 0.1, 0, 2),
-        ("relu", (48,), 2, 0.3),
-    ]
+    _Recipe("relu", (48,), 1),
+    _Recipe("softsign", (24, 12), 0.3, 0.5, 2),
+    _Recipe("relu", (32, 16), 2),
+    _Recipe("relu", (32,), 4),
+    _Recipe("relu", (32,), 0.5, 2),
+    _Recipe("tanh", (32,), 0.3),
+    _Recipe("relu", (48,), 0.2),
+    _Recipe("softsign", (32,), 1, 1, 2),
+    _Recipe("relu", (32, 16), 0.5, 0.5),
+    _Recipe("tanh", (16,), 2, 3),
+    _Recipe("softsign", (32, 16), 0.1, 0, 2),
+    _Recipe("relu", (48,), 2, 0.3),
 ]
 #: The most weights in a member's first layer, unless that leaves under four units.
 _MAX_FIRST_LAYER = 100_000
@@ -74,6 +71,7 @@ def networks(n_members: int, data: Data) -> list[Member]:
     for number, recipe in enumerate(islice(recipes, n_members)):
         sizes = tuple(min(widen * size, widest) for size in recipe.hidden_layer_sizes)
         settings = recipe._replace(hidden_layer_sizes=sizes)._asdict()
+        settings["loss"] = recipe.loss or network.loss
         name = f"{recipe.activation}-{'x'.join(map(str, sizes))}-{number}"
         member = network(**settings, init="chaotic", n_iter_no_change=None)
         pool.append(Member(name, member, raced=True))

@@ -12,13 +12,17 @@ from .._scoring import SCORING, Scoring, prediction_scorer
 from .._typing import Array
 from ..optimize import ChaoticBinaryPSO, ChaoticPSO
 from ..optimize._pso import SWARM_RULES, Inertia
+from ..optimize._stopping import STOPPING_RULES, Stopping, relative
 from ._base import BaseEnsemble
 from ._held_out import HeldOut
+from ._seeds import good_subsets
 
 #: `screen` keeps this many members, or one per `_ROWS_PER_MEMBER` rows if that is more.
 _LEAST_SCREENED, _ROWS_PER_MEMBER = 20, 20
+#: The least share by which the cost must fall to count as a gain.
+_TOL = 1e-4
 #: Under a falling inertia, bits lose their velocity and turn random.
-_AUTO_INERTIA = {"binary": 1.0, "continuous": (0.9, 0.4)}
+_AUTO_INERTIA = {"binary": 1.0, "continuous": (0.7, 0.4)}
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -27,14 +31,15 @@ class BaseSwarmEnsemble(BaseEnsemble):
 
     method: str = "continuous"
     scoring: Scoring = None
-    n_particles: int = 30
-    max_iter: int = 300
-    c1: float = 2.8
-    c2: float = 1.3
+    n_particles: int = 100
+    max_iter: int = 400
+    c1: float = 1.0
+    c2: float = 2.0
     inertia: Inertia | str = "auto"
-    chaos: float = 0.05
-    init: str = "ranked"
-    min_weight: float = 0.03
+    chaos: float = 0.02
+    n_iter_no_change: int | None = 50
+    init: str = "beam"
+    min_weight: float = 0.005
     screen: bool = True
 
     def _rules(self) -> dict[str, Rule]:
@@ -43,7 +48,8 @@ class BaseSwarmEnsemble(BaseEnsemble):
             "method": one_of("binary", "continuous"),
             "scoring": SCORING,
             "inertia": one_of("auto") | SWARM_RULES["inertia"],
-            "init": one_of("ranked", "random"),
+            "init": one_of("beam", "random"),
+            "n_iter_no_change": STOPPING_RULES["n_iter_no_change"],
             "min_weight": real(0, 1),
             "screen": BOOLEAN,
         }
@@ -54,24 +60,26 @@ class BaseSwarmEnsemble(BaseEnsemble):
         if self.screen:
             limit = max(_LEAST_SCREENED, len(held.truth) // _ROWS_PER_MEMBER)
             ranking = ranking[:limit]
-        costs = self._cost_function(held.only(ranking))
-        swarm, curve = self._swarm(len(ranking), rng), []
-        for _ in range(self.max_iter):
+        held = held.only(ranking)
+        costs, swarm = self._cost_function(held), self._swarm(held, rng)
+        curve: list[float] = []
+        stopping = Stopping(self.max_iter, self.n_iter_no_change, _TOL)
+        while not curve or not stopping.update(relative(curve[-1])):
             swarm.tell(costs(self._weights(swarm.ask())))
             curve.append(swarm.best_cost)
         weights[ranking] = self._weights(swarm.best_x[None])[0]
         self.n_iter_ = len(curve)
         return weights, curve
 
-    def _swarm(self, n_members: int, rng: np.random.Generator) -> Any:
+    def _swarm(self, held: HeldOut, rng: np.random.Generator) -> Any:
         """A swarm with one coordinate per member, from the best member to the worst."""
         settings = {name: getattr(self, name) for name in SWARM_RULES}
         if self.inertia == "auto":
             settings["inertia"] = _AUTO_INERTIA[self.method]
-        if self.init == "ranked":  # the best member, the best two, and so on
-            settings["initial"] = np.tri(
-                min(n_members, -(-self.n_particles // 3)), n_members
-            )
+        n_members = len(held.predictions)
+        if self.init == "beam":
+            n_seeds, cap = -(-self.n_particles // 2), self.max_members or n_members
+            settings["initial"] = good_subsets(held.gram, n_seeds, cap)
         if self.method == "binary":
             return ChaoticBinaryPSO(n_members, **settings, random_state=rng)
         return ChaoticPSO([(0, 1)] * n_members, **settings, random_state=rng)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, assert_all_finite, check_array, column_or_1d
+from sklearn.utils import Tags, check_array, column_or_1d
 
 from .._typing import Array
 from .._validation import encode_labels
@@ -107,8 +107,7 @@ class BaseEnsembleClassifier(ClassifierMixin, BaseEnsemble):
 
     def _check_y(self, y: Any) -> Array:
         y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        return y
+        return check_array(y, dtype=None, ensure_2d=False, input_name="y")
 
     def _learn_targets(self, y: Array, weights: Array | None) -> Array:
         classes = encode_labels(y, weights)[0]

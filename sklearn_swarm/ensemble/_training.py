@@ -17,7 +17,7 @@ from ._held_out import HeldOut, mean_squared_error
 from ._members import Member, fit_member, member_outputs
 
 #: Each round's iterations, and the share of the networks that it is open to.
-_ROUNDS = ((30, 1.0), (50, 0.6), (100, 0.4))
+_ROUNDS = ((30, 1.0), (50, 0.5), (100, 0.33))
 FULL_RACE = sum(n_iter for n_iter, _ in _ROUNDS)
 #: A network runs in the next round only if this one cut its error by this share.
 _LEAST_GAIN = 0.005

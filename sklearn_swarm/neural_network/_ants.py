@@ -29,7 +29,8 @@ _PUBLISHED = {
     "tol": 0.0,
     # Left open by the paper.
     "init": "uniform",
-    "init_scale": 0.3,
+    "init_scale": 1.0,
+    "weight_bound": 4.0,
     # Additions to the paper, turned off.
     "momentum": 0.0,
     "recombination": 0.0,
@@ -46,8 +47,10 @@ init : {"cloud", "uniform"}, default=$init
     The first archive: a normal cloud around one Glorot-initialised network, or
     independent uniform weights.
 init_scale : float, default=$init_scale
-    The cloud's standard deviation as a share of Glorot's limits, or the half-width
-    of the uniform range.
+    The cloud's standard deviation or the uniform range's half-width, as a multiple
+    of Glorot's limit for each layer.
+weight_bound : float or None, default=$weight_bound
+    Keep the weights on the scaled data within this multiple of Glorot's limits.
 sample_rows : bool, default=$sample_rows
     On over 6,000 rows, start on a sample of them that grows. The last generations
     always use every row.

@@ -120,7 +120,9 @@ class BaseMLP(BaseEstimator, ABC):
         check_params(self._rules(), vars(self))
         rng = make_rng(self.random_state)
         resume = self.warm_start and hasattr(self, "coefs_")
-        if not resume:
+        if resume:  # or each call would repeat the draws of the first
+            rng = np.random.default_rng([rng.integers(2**31), self.n_iter_])
+        else:
             forget_fit(self)
             # Kept, so that a warm start never trains on rows that were held out.
             self._order_seed = int(rng.integers(2**31))
@@ -245,7 +247,7 @@ class BaseMLP(BaseEstimator, ABC):
         earlier = getattr(self, "validation_loss_curve_", None) or ()
         self.validation_loss_curve_ = [*earlier, *held_losses] if held_losses else None
         self.best_loss_: float = best_loss
-        self.n_iter_ = len(self.loss_curve_)
+        self.n_iter_: int = len(self.loss_curve_)
 
     def _warn_if_unfinished(self, stopping: Stopping) -> None:
         limit = stopping.limit

@@ -1,6 +1,5 @@
 """Running an ant colony on a network: on samples of rows, on the loss, on a score."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,13 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._params import BOOLEAN, POSITIVE, Rule, one_of
+from .._params import BOOLEAN, NONE, POSITIVE, Rule, one_of
 from .._scoring import SCORING, Scoring
 from .._typing import Array
 from ..network import Network, Objective
 from ..optimize import ACOR
 from ..optimize._acor import COLONY_RULES, Pace
-from ..optimize._stopping import Stopping
+from ..optimize._stopping import Stopping, relative
 from ._base import BaseMLP, Step
 from ._by_score import Costs, negated_scores
 from ._problem import Problem
@@ -47,6 +46,7 @@ class BaseColonyMLP(BaseMLP):
     adapt_step: bool = True
     init: str = "cloud"
     init_scale: float = 0.15
+    weight_bound: float | None = None
     sample_rows: bool = True
     scoring: Scoring = None
 
@@ -63,6 +63,7 @@ class BaseColonyMLP(BaseMLP):
             **COLONY_RULES,
             "init": one_of("cloud", "uniform"),
             "init_scale": POSITIVE,
+            "weight_bound": POSITIVE | NONE,
             "sample_rows": BOOLEAN,
             "scoring": SCORING,
         }
@@ -108,8 +109,7 @@ class BaseColonyMLP(BaseMLP):
     def _watched(self, loss: float) -> float:
         if self.scoring is None:
             return super()._watched(loss)
-        # A score may be in any units, so here `tol` is a share of it.
-        return math.copysign(math.log1p(abs(loss) * 1e30), loss)
+        return relative(loss)
 
     def _generations(
         self, colony: ACOR, evaluate: Callable[[Array], tuple[Any, ...]]
@@ -166,22 +166,29 @@ class BaseColonyMLP(BaseMLP):
     ) -> ACOR:
         """A new colony, or on a warm start one that is centred on `start`."""
         shape = self.archive_size, network.n_weights
+        spread = self.init_scale * network.glorot_limits()
         saved: Any = getattr(self, "_colony_", None)
         resume = start is not None and saved and saved[0].shape == shape
         if resume:
             archive = start + saved[0]
         elif self.init == "uniform" and start is None:
-            archive = rng.uniform(-self.init_scale, self.init_scale, shape).astype("f4")
+            archive = rng.uniform(-spread, spread, shape).astype("f4")
         else:
             centre = network.glorot_point(rng) if start is None else start
-            archive = self._cloud(
-                centre, self.init_scale * network.glorot_limits(), rng
-            )
+            archive = self._cloud(centre, spread, rng)
         settings = {name: getattr(self, name) for name in COLONY_RULES}
-        colony = self._optimizer(None, **settings, initial=archive, random_state=rng)
+        bounds = self._bounds(network)
+        colony = self._optimizer(bounds, **settings, initial=archive, random_state=rng)
         if resume:
             colony.pace = Pace(*saved[1:])
         return colony
+
+    def _bounds(self, network: Network) -> Array | None:
+        if self.weight_bound is None:
+            return None
+        return np.outer(
+            network.glorot_limits(), [-self.weight_bound, self.weight_bound]
+        )
 
     def _cloud(self, centre: Array, spread: Array, rng: np.random.Generator) -> Array:
         """An archive of `centre` itself and of normal draws around it."""
@@ -197,7 +204,7 @@ class BaseColonyMLP(BaseMLP):
         spread = _WEIGHT_SPREAD * self.init_scale * network.glorot_limits()
         network.blocks(spread)[-1][-1] = _INTERCEPT_SPREAD
         return ACOR(
-            None,
+            self._bounds(network),
             archive_size=self.archive_size,
             n_ants=max(self.n_ants, _ROUND),
             q=self.q,

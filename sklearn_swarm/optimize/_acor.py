@@ -1,6 +1,6 @@
 """ACO_R. Equation numbers are those of Zhao et al. (2017)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -125,7 +125,7 @@ class ACOR(Optimizer):
         self._n_ants, self._xi, self._momentum = n_ants, float(xi), float(momentum)
         self._recombination, self._sharing = float(recombination), float(sigma_sharing)
         self._adapt, self._length = adapt_step, 0.0
-        self._bounds = None if bounds is None else check_bounds(bounds)
+        self._bounds: Any = None if bounds is None else check_bounds(bounds)
         # Members stay in their slots, and `_order` lists the slots from best to worst.
         self._members = self._first_archive(initial, archive_size)
         self._order = np.arange(archive_size)
@@ -184,6 +184,8 @@ class ACOR(Optimizer):
                 f"initial must be finite and of shape (archive_size, n_dims) = "
                 f"{(size, n_dims)}; got shape {members.shape}."
             )
+        if self._bounds is not None:
+            self._bounds = tuple(end.astype(members.dtype) for end in self._bounds)
         return self._confine(members)
 
     def _confine(self, vectors: Array) -> Array:

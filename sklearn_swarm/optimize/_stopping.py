@@ -13,6 +13,12 @@ STOPPING_RULES = {
 }
 
 
+def relative(cost: float) -> float:
+    """A cost of any sign and units, on a scale where `tol` is a share of it."""
+    size = math.log(abs(cost)) + 1000 if cost else 0  # no float's log is under -1000
+    return math.copysign(size, cost)
+
+
 class Stopping:
     """Stops on a plateau, an iteration limit or a time limit.
 

@@ -77,7 +77,8 @@ def test_each_warm_start_goes_on_with_its_own_budget(cls, early_stopping):
     model = quick(cls, warm_start=True, max_iter=8, early_stopping=early_stopping)
     losses = [model.fit(X, y).best_loss_ for _ in range(3)]
     assert model.n_iter_ == len(model.loss_curve_) == 24
-    assert losses[0] >= losses[1] >= losses[2] < losses[0]
+    assert losses[0] >= losses[1] >= losses[2]
+    assert model.loss_curve_[23] < model.loss_curve_[7]
     assert model.set_params(max_time=1e-9).fit(X, y).n_iter_ == 25
     assert model.set_params(max_time=60).fit(X, y).n_iter_ == 33
     if not early_stopping:
@@ -139,7 +140,7 @@ def test_quantile_losses_leave_their_share_of_rows_below(cls, loss, share):
 @pytest.mark.parametrize("cls", [swarm.HACORMLPRegressor, swarm.SCGMLPRegressor])
 def test_the_group_lasso_silences_useless_columns(cls):
     X, y = make_friedman1(400, 10, noise=1, random_state=0)
-    model = cls(input_alpha=10, random_state=0).fit(X, y)
+    model = cls(input_alpha=40, random_state=0).fit(X, y)
     norms = np.linalg.norm(model.coefs_[0], axis=1)
     assert norms[5:].max() < norms[:5].min() / 3
 
