@@ -16,12 +16,11 @@ class Activation(NamedTuple):
 
 
 def logistic(sums: Array) -> Array:
-    """The logistic function by way of tanh, which is vectorised and cannot overflow."""
-    sums *= 0.5
-    np.tanh(sums, out=sums)
-    sums += 1
-    sums *= 0.5
-    return sums
+    """The logistic function, several times faster than SciPy's `expit`."""
+    with np.errstate(over="ignore", under="ignore"):  # 1 / inf is the right answer
+        np.exp(np.negative(sums, out=sums), out=sums)
+        sums += 1
+        return np.divide(1, sums, out=sums)
 
 
 def _relu(sums: Array) -> Array:

@@ -119,14 +119,16 @@ class LogisticSquaredError(SquaredError):
 
     out_activation = "logistic"
 
+    def __init__(self, n_classes: int) -> None:
+        self._classes = np.arange(n_classes)
+
     def encode(self, targets: Array) -> Array:
-        return targets
+        return super().encode(targets[:, None] == self._classes)
 
     def rows(self, sums: Array, targets: Array, derivative: bool) -> Array:
         logistic(sums)
         slope = sums * (1 - sums) if derivative else None
-        one_hot = np.arange(sums.shape[-2])[:, None] == targets
-        losses = super().rows(sums, one_hot, derivative)
+        losses = super().rows(sums, targets, derivative)
         if slope is not None:
             sums *= slope
         return losses

@@ -36,8 +36,6 @@ from ._problem import Problem
 from ._scaling import InputScaling, TargetScaling
 from ._table import CHUNK_ROWS, Table
 
-#: Rows whose float64 activations fit in a core's cache.
-_PREDICT_ROWS = 512
 _SIZES = Rule(
     "a sequence of positive integers",
     lambda value: (
@@ -293,10 +291,10 @@ class BaseMLP(BaseEstimator, ABC):
         def run(chunk: Matrix) -> Array:
             return self._finish(predict_sums(layers, self.activation_, chunk)).T
 
-        if rows.shape[0] <= _PREDICT_ROWS:
+        if rows.shape[0] <= CHUNK_ROWS:
             return np.ascontiguousarray(run(rows))
         outputs = np.empty((rows.shape[0], run(rows[:1]).shape[1]))
-        for part in gen_batches(len(outputs), _PREDICT_ROWS):
+        for part in gen_batches(len(outputs), CHUNK_ROWS):
             outputs[part] = run(rows[part])
         return outputs
 

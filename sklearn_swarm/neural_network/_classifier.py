@@ -112,7 +112,7 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
     def _output_layer(self, train: Table) -> tuple[Loss, int, TargetScaling]:
         n_classes, unscaled = len(self.classes_), TargetScaling(train, False)
         if self.loss == "squared_error":
-            return LogisticSquaredError(), n_classes, unscaled
+            return LogisticSquaredError(n_classes), n_classes, unscaled
         if n_classes == 2:
             return BinaryLogLoss(), 1, unscaled
         return SoftmaxLogLoss(), n_classes, unscaled

@@ -134,6 +134,8 @@ class ACOR(Optimizer):
         self._work = np.empty_like(self._members)
         self._ones = np.ones(archive_size, self._members.dtype)
         self._scored = False
+        # By guide. They hold until the archive or the step's length changes.
+        self._sigmas: dict[int, Array] = {}
         reach = max(q * archive_size, 1e-3)  # by then only the best has any weight
         weights = np.exp(-0.5 * (self._order / reach) ** 2).cumsum()  # eq. 10-12
         self._cumulative = weights / weights[-1]
@@ -156,6 +158,7 @@ class ACOR(Optimizer):
     @pace.setter
     def pace(self, pace: Pace) -> None:
         self._velocities[self._order], self._length = pace
+        self._sigmas.clear()
 
     def rescore(self) -> None:
         """Forget all costs, after the cost function has changed.
@@ -207,13 +210,12 @@ class ACOR(Optimizer):
 
     def _steps(self, guides: Array) -> Array:
         """Each ant's random step from its guide (eq. 13)."""
-        distinct = sorted(set(guides.tolist()))
-        sigmas = np.array([self._sigma(guide) for guide in distinct])
-        steps = self._rng.standard_normal((len(guides), sigmas.shape[1]), sigmas.dtype)
-        steps *= (
-            sigmas if len(sigmas) == 1 else sigmas[np.searchsorted(distinct, guides)]
-        )
-        return steps
+        slots = guides.tolist()
+        for slot in sorted(set(slots) - self._sigmas.keys()):
+            self._sigmas[slot] = self._sigma(slot)
+        sigmas = np.array([*map(self._sigmas.get, slots)])
+        sigmas *= self._rng.standard_normal(sigmas.shape, sigmas.dtype)
+        return sigmas
 
     def _sigma(self, guide: int) -> Array:
         distance, factor = self._distance(guide), self._xi
@@ -250,6 +252,7 @@ class ACOR(Optimizer):
             self._costs = costs[self._order]
             slots = np.arange(len(costs))
             self._store(slots, slots)
+            self._sigmas.clear()
             return
         self._learn(costs)
         size = len(self._order)
@@ -257,6 +260,8 @@ class ACOR(Optimizer):
         ranking = pooled.argsort(kind="stable")  # in a tie, the older member stays
         kept, dropped = ranking[:size], ranking[size:]
         ants = kept[kept >= size] - size
+        if len(ants) or self._adapt:
+            self._sigmas.clear()
         if len(ants):
             slots = self._order[dropped[dropped < size]]
             self._members[slots] = candidates[ants]

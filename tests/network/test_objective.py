@@ -57,7 +57,7 @@ LOSSES = [
         lambda s: metrics.log_loss(LABELS % 2, expit(s), **BY_ROW),
     ),
     (
-        net.LogisticSquaredError(),
+        net.LogisticSquaredError(3),
         LABELS,
         3,
         lambda s: metrics.mean_squared_error(np.eye(3)[LABELS], expit(s), **BY_ROW) / 2,
