@@ -17,9 +17,9 @@ from ._tasks import BaseEnsembleClassifier, BaseEnsembleRegressor
 _PUBLISHED_NETWORK = {
     "init": "chaotic",
     # Left open by the paper.
-    "hidden_layer_sizes": (8,),
+    "hidden_layer_sizes": (5,),
     "activation": "tanh",
-    "max_iter": 200,
+    "max_iter": 150,
     "n_iter_no_change": None,
     # Additions to the paper, turned off.
     "alpha": 0.0,

@@ -14,11 +14,12 @@ from ._data import Data
 
 
 class Member(NamedTuple):
-    """An entry of the pool. A raced one is a network that is trained in rounds."""
+    """An entry of the pool."""
 
     name: str
     estimator: Any
-    raced: bool = False
+    #: For a network that is trained in rounds, a factor on each round's iterations.
+    pace: int = 0
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:
