@@ -58,8 +58,8 @@ def stacked_mixed_pool(X: np.ndarray, y: np.ndarray) -> ensemble.StackingRegress
     )
     return ensemble.StackingRegressor(
         [
-            (name, model.set_params(max_iter=FULL_RACE * pace) if pace else model)
-            for name, model, pace in make_pool(
+            (name, model.set_params(max_iter=FULL_RACE + extra) if raced else model)
+            for name, model, raced, extra in make_pool(
                 "mixed", size, data, np.random.default_rng(0)
             )
         ]

@@ -44,7 +44,7 @@ from ._training import Trainer
 
 _CV = (
     integer(2)
-    | one_of("prefit")
+    | one_of("auto", "prefit")
     | NONE
     | Rule(
         "a splitter or an iterable of (train, test) indices",
@@ -66,7 +66,7 @@ class BaseEnsemble(BaseEstimator, ABC):
     estimators: Any = None
     _: KW_ONLY
     n_estimators: int = 12
-    cv: Any = 3
+    cv: Any = "auto"
     race: bool = True
     max_members: int | None = None
     n_jobs: int | None = None

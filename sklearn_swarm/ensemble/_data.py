@@ -49,6 +49,10 @@ class Data(NamedTuple):
 def make_folds(cv: Any, data: Data, rng: np.random.Generator) -> list[Fold]:
     """The training and held-out rows of each fold, without the rows of weight 0."""
     rows = data.counted()
+    if isinstance(cv, str):  # "auto": few rows are cheap, and each one is missed
+        cv = min(max(1000 // len(rows), 3), 6)
+        if data.groups is not None:
+            cv = max(min(cv, len(np.unique(data.groups[rows]))), 2)
     if isinstance(cv, numbers.Integral):
         folds = [(rows[a], rows[b]) for a, b in _k_folds(int(cv), data, rows, rng)]
     else:

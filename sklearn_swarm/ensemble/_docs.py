@@ -11,10 +11,11 @@ estimators : None, "mixed", estimator or list of (str, estimator), default=None
     seed are given one.
 n_estimators : int, default=$n_estimators
     The number of networks or clones. A list ignores it.
-cv : int, splitter, iterable, "prefit" or None, default=$cv
+cv : int, splitter, iterable, "auto", "prefit" or None, default=$cv
     Where the predictions to select on come from. With folds they are held-out
     predictions, and the kept members are then fitted on every row. A number gives
-    shuffled, stratified folds. With ``"prefit"``, the members are already fitted and
+    shuffled, stratified folds, and ``"auto"`` is 3 of them, or up to 6 for 250 rows or
+    fewer. With ``"prefit"``, the members are already fitted and
     the data only selects. None selects on training error, which can overfit badly.
 race : bool, default=$race
     Train the built-in networks in rounds, each open only to the better ones that are

@@ -18,8 +18,10 @@ class Member(NamedTuple):
 
     name: str
     estimator: Any
-    #: For a network that is trained in rounds, a factor on each round's iterations.
-    pace: int = 0
+    #: Whether it is a network that is trained in rounds.
+    raced: bool = False
+    #: Extra iterations in its first round.
+    head_start: int = 0
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:

@@ -57,7 +57,7 @@ def make_pool(
     else:
         stem = type(final_step(estimators)[1]).__name__.lower()
         pool = [Member(f"{stem}-{n}", clone(estimators)) for n in range(n_estimators)]
-    for _, member, _ in pool:
+    for _, member, *_ in pool:
         seeds = {
             name: int(rng.integers(2**31))
             for name, value in member.get_params().items()
@@ -88,7 +88,7 @@ def check_pool(pool: list[Member], classifies: bool, holds_out: bool) -> None:
     names = [member.name for member in pool]
     if len(set(names)) < len(names):
         raise ValueError(f"The members' names must be unique; got {names}.")
-    for name, member, _ in pool:
+    for name, member, *_ in pool:
         if classifies and (
             is_regressor(member) or not hasattr(member, "predict_proba")
         ):

@@ -24,7 +24,7 @@ class _Recipe(NamedTuple):
     input_alpha: float = 0.0
     init_scale: float = 1.0
     loss: str = ""
-    pace: int = 1
+    head_start: int = 0
 
 
 # Light penalties suit smooth, clean targets; heavy ones, the group lasso and Huber's
@@ -35,14 +35,14 @@ _REGRESSION = [
     _Recipe("tanh", (24, 12), 2, 10, 0.5),
     _Recipe("tanh", (24, 12), 2),
     _Recipe("relu", (48, 24), 1, 0, 0.7),
+    _Recipe("tanh", (12,), 0.02, 7, head_start=90),
     _Recipe("softsign", (48,), 1, 0, 1.5),
     _Recipe("softsign", (32, 24), 1, 0, 2),
-    _Recipe("tanh", (12,), 0.02, 7, pace=3),
+    _Recipe("tanh", (8, 4, 4), 0.3, 4, 0.7, head_start=60),
     _Recipe("softsign", (48, 12), 0.5, 0, 2.5),
     _Recipe("softsign", (24, 12), 1, 5, 0.5, "huber"),
-    _Recipe("tanh", (10, 5), 0.1, 6, 0.7, pace=3),
-    _Recipe("tanh", (8, 4, 4), 0.3, 4, 0.7, pace=3),
-    _Recipe("softsign", (32, 16), 0.7, 0, 1.5, "huber"),
+    _Recipe("tanh", (16,), 3, 20),
+    _Recipe("tanh", (10,), 0.01, 9, 0.7, head_start=110),
 ]
 _CLASSIFICATION = [
     _Recipe("relu", (48,), 1),
@@ -75,9 +75,9 @@ def networks(n_members: int, data: Data) -> list[Member]:
         settings = recipe._replace(hidden_layer_sizes=sizes)._asdict()
         settings["loss"] = recipe.loss or network.loss
         name = f"{recipe.activation}-{'x'.join(map(str, sizes))}-{number}"
-        del settings["pace"]
+        del settings["head_start"]
         member = network(**settings, init="chaotic", n_iter_no_change=None)
-        pool.append(Member(name, member, recipe.pace))
+        pool.append(Member(name, member, True, recipe.head_start))
     return pool
 
 

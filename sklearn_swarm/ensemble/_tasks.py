@@ -15,7 +15,8 @@ from ._pool import is_named_list
 
 #: A normal error lies within `_Z` standard deviations in this share of the cases.
 _COVERAGE, _Z = 0.95, 1.96
-_F = [0.5]
+#: The share of the held-out squared error that is taken to be alike for every row.
+_NOISE_SHARE = 0.5
 
 
 class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
@@ -61,7 +62,7 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
 
     def _calibrate(self, held: HeldOut, weights: Array) -> None:
         squares = np.square(held.combine(weights) - held.truth)
-        self._noise_ = _F[0] * held.shares @ squares
+        self._noise_ = _NOISE_SHARE * held.shares @ squares
         variance = _spread(held.predictions, weights) + self._noise_
         ratios = np.sqrt(squares / np.where(variance > 0, variance, 1))
         bound = np.quantile(

@@ -17,7 +17,7 @@ from ._held_out import HeldOut, mean_squared_error
 from ._members import Member, fit_member, member_outputs
 
 #: Each round's iterations, and the share of the networks that it is open to.
-_ROUNDS = ((30, 1.0), (50, 0.5), (100, 0.33))
+_ROUNDS = ((30, 1.0), (50, 0.55), (100, 0.33))
 FULL_RACE = sum(n_iter for n_iter, _ in _ROUNDS)
 #: A network runs in the next round only if this one cut its error by this share.
 _LEAST_GAIN = 0.005
@@ -61,7 +61,7 @@ class Trainer:
         held = self._data.take(np.concatenate([test for _, test in folds]))
         truth = held.truth()
         rounds = _ROUNDS if self._race else [(FULL_RACE, 1.0)]
-        n_raced = sum(entrant.member.pace > 0 for entrant in self._entrants)
+        n_raced = sum(entrant.member.raced for entrant in self._entrants)
         running = self._entrants
         for number, (n_iter, share) in enumerate(rounds):
             if number:
@@ -76,10 +76,10 @@ class Trainer:
                 if entrant.gain > 0:
                     entrant.models, entrant.predictions = list(models), predictions
                     entrant.error, entrant.n_iter = error, entrant.n_iter + n_iter
-                if not entrant.member.pace or number == len(rounds) - 1:
+                if not entrant.member.raced or number == len(rounds) - 1:
                     done(self._least_error())
             next(results, None)  # joblib frees its workers when the results end
-            running = [entrant for entrant in running if entrant.member.pace]
+            running = [entrant for entrant in running if entrant.member.raced]
         return HeldOut(np.array([e.predictions for e in self._entrants]), held)
 
     def refit(self, chosen: Iterable[int]) -> Iterable[Any]:
@@ -98,7 +98,7 @@ class Trainer:
         self, running: list[_Entrant], n_places: int, done: Callable[[float], None]
     ) -> list[_Entrant]:
         """The networks that are among the best and still getting better."""
-        errors = sorted(e.error for e in self._entrants if e.member.pace)
+        errors = sorted(e.error for e in self._entrants if e.member.raced)
         kept = [
             entrant
             for entrant in running
@@ -116,19 +116,20 @@ class Trainer:
         samples: list[Fold],
     ) -> Iterable[Any]:
         for entrant in running:
-            _, estimator, pace = entrant.member
-            for n, fold in enumerate(samples if pace else folds):
+            _, estimator, raced, head_start = entrant.member
+            budget = n_iter if entrant.models else n_iter + head_start
+            for n, fold in enumerate(samples if raced else folds):
                 model = (
                     copy.copy(entrant.models[n]) if entrant.models else clone(estimator)
                 )
-                if pace:
-                    model.max_iter, model.warm_start = n_iter * pace, True
-                yield delayed(_fit_and_predict)(model, pace > 0, *self._data, *fold)
+                if raced:
+                    model.max_iter, model.warm_start = budget, True
+                yield delayed(_fit_and_predict)(model, raced, *self._data, *fold)
 
     def _final(self, entrant: _Entrant, number: int) -> Any:
         """A member to fit on every row. A raced one goes on from one of its folds."""
         model = clone(entrant.member.estimator)
-        if not entrant.member.pace:
+        if not entrant.member.raced:
             return model
         n_iter: float = entrant.n_iter or FULL_RACE
         if _STEEP_GAIN < entrant.gain < math.inf:
@@ -140,7 +141,7 @@ class Trainer:
                 model = start
                 # With many more rows each iteration is dear, and the start is good.
                 n_iter *= min(1, 3 * _RACE_ROWS / len(self._data.counted())) ** 0.5
-        return model.set_params(max_iter=math.ceil(n_iter * entrant.member.pace))
+        return model.set_params(max_iter=math.ceil(n_iter) + entrant.member.head_start)
 
 
 def _sample(rows: Array, rng: np.random.Generator) -> Array:

@@ -32,7 +32,7 @@ class SquaredError(Loss):
     def rows(self, sums: Array, targets: Array, derivative: bool) -> Array:
         sums -= targets
         losses = _mean_over_outputs(np.square(sums), 0.5)
-        if derivative:
+        if derivative and sums.shape[-2] > 1:
             sums /= sums.shape[-2]
         return losses
 
@@ -150,6 +150,6 @@ def _true_class_positions(labels: Array) -> Array:
 
 
 def _mean_over_outputs(errors: Array, factor: float = 1.0) -> Array:
-    total: Array = np.add.reduce(errors, axis=-2)
+    total = errors[..., 0, :] if errors.shape[-2] == 1 else np.add.reduce(errors, -2)
     total *= factor / errors.shape[-2]
     return total

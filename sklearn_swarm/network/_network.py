@@ -67,6 +67,10 @@ class Network:
         limits = [(factor / (a + b)) ** 0.5 for a, b in pairwise(self.sizes)]
         return np.repeat(np.array(limits, np.float32), [a * b for a, b in self._shapes])
 
+    def fan_ins(self) -> Array:
+        """For each weight, how many its unit has, the intercept among them."""
+        return np.concatenate([np.full(a * b, a) for a, b in self._shapes])
+
     def glorot_point(self, rng: np.random.Generator) -> Array:
         """Random weights within `glorot_limits`."""
         return self.glorot_limits() * (2 * rng.random(self.n_weights, np.float32) - 1)

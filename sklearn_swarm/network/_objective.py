@@ -48,7 +48,9 @@ class Objective:
         self._values = sum(network.sizes[1:]) * max(c.rows.n_rows for c in chunks)
         self._stack = max(1, _CACHED_VALUES // max(self._values, network.n_weights))
         self._memory = np.empty((2, self._stack * self._values), self._dtype)
-        self._part = np.empty(network.n_weights, self._dtype)
+        # One network's weights and one chunk's gradient, with views made only once.
+        self._weights, self._part = np.empty((2, network.n_weights), self._dtype)
+        self._blocks = network.blocks(self._weights)
         self._part_blocks = network.blocks(self._part)
         self._views: dict[tuple[tuple[int, ...], int, int], list[Array]] = {}
 
@@ -59,26 +61,23 @@ class Objective:
 
     def losses(self, weights: Array) -> Array:
         """The objective of each row of `weights`, shape (n_networks, n_weights)."""
-        totals = np.zeros(len(weights))
+        totals = np.empty(len(weights))
         for start in range(0, len(weights), self._stack):
             part = slice(start, start + self._stack)
-            blocks = self.network.blocks(weights[part])
-            for rows, targets, row_weights in self.chunks:
-                buffers = self._buffers(blocks[0].shape[:1], rows.n_rows)
-                sums = self.network.output_sums(blocks, rows, buffers)
-                totals[part] += self.loss.rows(sums, targets, False) @ row_weights
-        totals *= self._share
+            totals[part] = self._mean_loss(self.network.blocks(weights[part]))
         return self._combine(totals, self.penalty.values(weights))[0]
 
     def loss_of(self, weights: Array) -> float:
         """The objective at `weights`, shape (n_weights,)."""
-        return float(self.losses(weights[None])[0])
+        self._weights[:] = weights
+        loss, penalty = self._mean_loss(self._blocks), self.penalty.values(weights)
+        return self._combine(float(loss), float(penalty))[0]
 
     def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The objective and its gradient at `weights`, shape (n_weights,)."""
         network = self.network
         total, gradient = 0.0, np.zeros(len(weights), weights.dtype)
-        blocks = network.blocks(weights)
+        self._weights[:], blocks = weights, self._blocks
         for rows, targets, row_weights in self.chunks:
             buffers = self._buffers((), rows.n_rows)
             sums = network.output_sums(blocks, rows, buffers)
@@ -106,6 +105,15 @@ class Objective:
             for rows, _, _ in self.chunks
         ]
         return np.concatenate(parts, axis=1)
+
+    def _mean_loss(self, blocks: list[Array]) -> Any:
+        """The unpenalised loss of one network, or of each of a stack."""
+        total: Any = np.float64(0)
+        for rows, targets, row_weights in self.chunks:
+            buffers = self._buffers(blocks[0].shape[:-2], rows.n_rows)
+            sums = self.network.output_sums(blocks, rows, buffers)
+            total = total + self.loss.rows(sums, targets, False) @ row_weights
+        return total * self._share
 
     def _combine(self, loss: Any, penalty: Any) -> tuple[Any, Any, Any]:
         """The objective, and its derivatives by the loss and by the penalty."""

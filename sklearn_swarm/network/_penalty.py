@@ -22,11 +22,11 @@ class Penalty:
         lasso: float = 0.0,
         axes: Array | None = None,
     ) -> None:
-        self._network, self._ridge, self._lasso = network, ridge, float(lasso)
+        self._shape, self._ridge, self._lasso = network.sizes[:2], ridge, float(lasso)
         self._axes = None if axes is None else axes.astype(ridge.dtype)
 
     def values(self, weights: Array) -> Array:
-        """The penalty on each row of `weights`."""
+        """The penalty on one vector, or on each of a stack."""
         values = 0.5 * (np.square(weights) @ self._ridge)
         if self._lasso:
             values += self._lasso * self._columns(weights)[1].sum(axis=-1)
@@ -40,12 +40,16 @@ class Penalty:
             coefs, norms = self._columns(weights)
             value += self._lasso * float(norms.sum())
             pull = coefs * (self._lasso / norms)[:, None]
-            first = self._network.blocks(gradient)[0][:-1]
+            first = self._first_coefs(gradient)
             first += pull if self._axes is None else self._axes.T @ pull
         return value, gradient
 
+    def _first_coefs(self, weights: Array) -> Array:
+        flat = weights[..., : self._shape[0] * self._shape[1]]
+        return flat.reshape(weights.shape[:-1] + self._shape)
+
     def _columns(self, weights: Array) -> tuple[Array, Array]:
-        coefs = self._network.blocks(weights)[0][..., :-1, :]
+        coefs = self._first_coefs(weights)
         if self._axes is not None:
             coefs = self._axes @ coefs
-        return coefs, np.sqrt(np.square(coefs).sum(axis=-1) + _SMOOTHING)
+        return coefs, np.sqrt(np.vecdot(coefs, coefs) + _SMOOTHING)

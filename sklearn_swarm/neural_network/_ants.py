@@ -30,7 +30,7 @@ _PUBLISHED = {
     # Left open by the paper.
     "init": "uniform",
     "init_scale": 1.0,
-    "weight_bound": 4.0,
+    "weight_bound": 24.0,
     # Additions to the paper, turned off.
     "momentum": 0.0,
     "recombination": 0.0,
@@ -50,7 +50,8 @@ init_scale : float, default=$init_scale
     The cloud's standard deviation or the uniform range's half-width, as a multiple
     of Glorot's limit for each layer.
 weight_bound : float or None, default=$weight_bound
-    Keep the weights on the scaled data within this multiple of Glorot's limits.
+    Keep each of a unit's n weights, on the scaled data, within ``weight_bound / n``
+    of 0.
 sample_rows : bool, default=$sample_rows
     On over 6,000 rows, start on a sample of them that grows. The last generations
     always use every row.

@@ -186,9 +186,8 @@ class BaseColonyMLP(BaseMLP):
     def _bounds(self, network: Network) -> Array | None:
         if self.weight_bound is None:
             return None
-        return np.outer(
-            network.glorot_limits(), [-self.weight_bound, self.weight_bound]
-        )
+        limits = self.weight_bound / network.fan_ins()
+        return np.column_stack([-limits, limits])
 
     def _cloud(self, centre: Array, spread: Array, rng: np.random.Generator) -> Array:
         """An archive of `centre` itself and of normal draws around it."""

@@ -47,15 +47,15 @@ def scaled_conjugate_gradient(
     """
     cost, gradient = function(x)
     direction, damping, n_steps = -gradient, _FIRST_DAMPING, 0
-    curvature, gain, eps = None, 0.0, np.finfo(x.dtype).eps
+    curvature, gain, eps = None, 0.0, float(np.finfo(x.dtype).eps)
     while True:
         length2 = float(direction @ direction)
         slope = -float(direction @ gradient)
         if not (length2 > 0 and slope * slope > 0 and damping < _MAX_DAMPING):
             yield x, float(cost)
             return
-        if curvature is None and cost_only and abs(gain) > _ROUNDING * eps * abs(cost):
-            ahead = 2 * abs(gain) / slope  # where a step as good as the last would end
+        if curvature is None and cost_only and gain > _ROUNDING * eps * abs(cost):
+            ahead = 2 * gain / slope  # where a step as good as the last would end
             rise = float(cost_only(x + ahead * direction) - cost)
             curvature = 2 * (rise + ahead * slope) / ahead**2
         if curvature is None or not isfinite(curvature):
