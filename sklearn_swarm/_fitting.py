@@ -1,4 +1,4 @@
-"""What holds during every fit: all or nothing, and one BLAS thread."""
+"""What holds during every fit: all or nothing, and one thread."""
 
 import functools
 from collections.abc import Callable
@@ -38,6 +38,9 @@ def forget_fit(estimator: Any) -> None:
 _controller = functools.cache(ThreadpoolController)
 
 
-def one_blas_thread() -> AbstractContextManager:
-    """Limit BLAS to one thread, so that results do not depend on `n_jobs`."""
-    return _controller().limit(limits=1, user_api="blas")
+def one_thread() -> AbstractContextManager:
+    """Limit BLAS and OpenMP to one thread.
+
+    Results then do not depend on `n_jobs`, and parallel fits do not fight over cores.
+    """
+    return _controller().limit(limits=1)

@@ -25,7 +25,9 @@ def quick(cls, **params):
     if cls in NETWORKS:
         small = {"max_iter": 40, "n_iter_no_change": None}
     else:
-        small = {"n_estimators": 2} | ({"max_iter": 15} if cls in SWARMS else {})
+        small = {"n_estimators": 2, "cv": 2} | (
+            {"max_iter": 15} if cls in SWARMS else {}
+        )
     return cls(**{"random_state": 0} | small | params)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import make_moons
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import (
@@ -80,8 +81,8 @@ OTHER_VALUES = {
     "sample_rows": False,
     "curvature": "gradient",
     "estimators": "mixed",
-    "n_estimators": 2,
-    "cv": 2,
+    "n_estimators": 3,
+    "cv": 3,
     "race": False,
     "max_members": 1,
     "n_particles": 4,
@@ -125,8 +126,12 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
         "n_iter_no_change": {"tol": 10.0},
     }.get(name, {})
     if cls in ENSEMBLES:
-        X, y = X[:60], y[:60] if cls not in CLASSIFIERS else np.roll(y[:60], 1)
-        setting = {"n_estimators": 4}
+        X, y = X[:60], y[:60]
+        if cls in CLASSIFIERS:  # a task on which no one member is best
+            X, y = make_moons(60, noise=0.3, random_state=2)
+        setting = {
+            "n_estimators": 5,
+        }
     if name == "sample_rows":
         X, y, setting = np.tile(X, (45, 1)), np.tile(y, 45), {"max_iter": 6}
     base, value = quick(cls, **setting), other_value(cls, name)

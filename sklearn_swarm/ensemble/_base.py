@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._fitting import all_or_nothing, forget_fit, one_blas_thread
+from .._fitting import all_or_nothing, forget_fit, one_thread
 from .._params import (
     BOOLEAN,
     N_JOBS,
@@ -109,7 +109,7 @@ class BaseEnsemble(BaseEstimator, ABC):
         data = self._data(X, y, sample_weight, groups)
         pool = self._pool(data, rng)
         trainer = Trainer(pool, data, self.race, self.n_jobs, lazy=bool(self.verbose))
-        with one_blas_thread():
+        with one_thread():
             held, fitted = self._predictions(pool, data, trainer, rng)
             self._select(pool, held, rng)
             kept = np.flatnonzero(self.support_)

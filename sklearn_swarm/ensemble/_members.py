@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from .._fitting import one_blas_thread
+from .._fitting import one_thread
 from .._typing import Array
 from ._data import Data
 
@@ -39,7 +39,7 @@ def fit_member(estimator: Any, data: Data) -> Any:
     given = {name: value for name, value in extras.items() if value is not None}
     routed = _requested(estimator, given)
     params = _accepted(estimator, given) if routed is None else routed
-    with config_context(enable_metadata_routing=routed is not None), one_blas_thread():
+    with config_context(enable_metadata_routing=routed is not None), one_thread():
         return estimator.fit(data.X, data.y, **params)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._fitting import one_blas_thread
+from .._fitting import one_thread
 from .._typing import Array
 from ._data import Data, Fold, take_rows
 from ._held_out import HeldOut, mean_squared_error
@@ -161,6 +161,6 @@ def _fit(model: Any, *arrays: Any) -> Any:
 def _fit_and_predict(model: Any, keep: bool, *arrays: Any) -> tuple[Any, Array]:
     data, test = Data(*arrays[:-2]), arrays[-1]
     model = _fit(model, *arrays[:-1])
-    with one_blas_thread():
+    with one_thread():
         outputs = member_outputs(model, take_rows(data.X, test), data.classes)
     return model if keep else None, outputs

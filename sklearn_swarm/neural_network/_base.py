@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from .._fitting import all_or_nothing, forget_fit, one_blas_thread
+from .._fitting import all_or_nothing, forget_fit, one_thread
 from .._memory import check_memory
 from .._params import (
     BOOLEAN,
@@ -128,7 +128,7 @@ class BaseMLP(BaseEstimator, ABC):
         stopping = Stopping(
             self.max_iter, self.n_iter_no_change, self._tol(train), self.max_time
         )
-        with one_blas_thread():
+        with one_thread():
             problem = self._pose(train, resume)
             start = self._last_weights(problem) if resume else None
             steps = self._search(problem, train, start, rng)

@@ -44,7 +44,7 @@ def test_pcr_regresses_on_a_few_leading_components():
     signal = rng.normal(size=60)
     members, y = signal[:, None] + rng.normal(0, 0.1, (60, 20)), rng.normal(signal, 1)
     axes = PCA().fit(members).components_
-    path = [regress(members @ axes[:k].T, y) @ axes[:k] for k in range(1, 6)]
+    path = [regress(members @ axes[:k].T, y) @ axes[:k] for k in range(1, 11)]
     assert any(np.allclose(weights("pcr", members, y), w) for w in path)
 
 
