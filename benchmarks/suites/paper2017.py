@@ -57,7 +57,6 @@ def _fold(split: Split, seed: int, curves: dict[str, list]) -> Iterator[dict]:
             "default": 100 * cls(random_state=seed).fit(*split[:2]).score(*split[2:]),
             "reached": int(model.best_loss_ <= goal),
             "needed": generations_to(goal, model),
-            "nearly": generations_to(1.1 * goal, model),
         }
 
 
@@ -88,13 +87,11 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
             "Accuracy, defaults": spread("default", ".1f"),
         }
     )
-    means = runs[["generations", "needed", "nearly", "reached"]].mean()
+    means = runs[["generations", "needed", "reached"]].mean()
     plain, steered = (means.xs(name, level="model") for name in MODELS)
     saving = {
         "ACO_R's generations": plain.generations,
         "h-ACO_R's, to the same error": steered.needed,
         "Runs that reach it, %": 100 * steered.reached,
-        "ACO_R's, to within 10%": plain.nearly,
-        "h-ACO_R's, to within 10%": steered.nearly,
     }
     return {"paper-2017": main, "paper-2017-generations": pd.DataFrame(saving)}

@@ -30,7 +30,6 @@ _PUBLISHED = {
     # Left open by the paper.
     "init": "uniform",
     "init_scale": 1.0,
-    "weight_bound": 24.0,
     # Additions to the paper, turned off.
     "momentum": 0.0,
     "recombination": 0.0,
@@ -73,6 +72,8 @@ _regressor_doc = describe(False, search=_SEARCH_DOC, evals=_EVALS_DOC)
 
 
 class _Published:
+    _published: ClassVar[dict[str, Any]] = _PUBLISHED
+
     @classmethod
     def as_published(cls, **overrides: Any) -> Self:
         """Make the estimator with the settings of Zhao et al. (2017).
@@ -87,7 +88,7 @@ class _Published:
         estimator : object
             Unfitted, with the settings as ordinary parameters.
         """
-        return cls(**(_PUBLISHED | overrides))
+        return cls(**(cls._published | overrides))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -100,6 +101,8 @@ class _GradientFree(_Published, BaseColonyMLP):
     sigma_sharing: float = 0.9
 
     _optimizer: ClassVar[type[ACOR]] = ACOR
+    # Also left open. Unbounded, a few coordinates' spreads grow until no ant succeeds.
+    _published: ClassVar[dict[str, Any]] = _PUBLISHED | {"weight_bound": 24.0}
 
     @staticmethod
     def _evaluate(objective: Objective, ants: Array) -> tuple[Any, ...]:
