@@ -29,10 +29,11 @@ class Data(NamedTuple):
 
     def take(self, rows: Array) -> "Data":
         """The same data, on `rows` only."""
-        parts: list[Any] = [
-            None if part is None else take_rows(part, rows) for part in self[:4]
-        ]
-        return self._make([*parts, self.classes])
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        return Data(
+            take_rows(self.X, rows), self.y[rows], weights, groups, self.classes
+        )
 
     def counted(self) -> Array:
         """The rows of positive weight."""

@@ -25,7 +25,7 @@ _LEAST_GAIN = 0.005
 _STEEP_GAIN = 0.02
 #: and is refitted for this many times its iterations so far.
 _EXTENSION = 3.0
-#: Networks race on at most this many rows of a fold.
+#: Networks race on at most this many rows of either side of a fold.
 _RACE_ROWS = 6000
 
 
@@ -57,6 +57,8 @@ class Trainer:
         self, folds: list[Fold], rng: np.random.Generator, done: Callable[[float], None]
     ) -> HeldOut:
         """Train each member on each fold, calling `done` as each is finished with."""
+        if all(entrant.member.raced for entrant in self._entrants):
+            folds = [(train, _sample(test, rng)) for train, test in folds]
         samples = [(_sample(train, rng), test) for train, test in folds]
         held = self._data.take(np.concatenate([test for _, test in folds]))
         truth = held.truth()

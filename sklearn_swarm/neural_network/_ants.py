@@ -44,7 +44,7 @@ _SEARCH_DOC = (
     + """\
 init : {"cloud", "uniform"}, default=$init
     The first archive: a normal cloud around one Glorot-initialised network, or
-    independent uniform weights.
+    independent uniform weights. The network is shrunk if columns rival rows in number.
 init_scale : float, default=$init_scale
     The cloud's standard deviation or the uniform range's half-width, as a multiple
     of Glorot's limit for each layer.
@@ -123,7 +123,7 @@ class _Steered(_Published, BaseColonyMLP):
 
     def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
         width = np.clip(8 * round(n_rows**0.5 / 8), self._least_width, 128)
-        return [int(np.clip(100_000 // (n_inputs + 1), 16, width))]
+        return [int(np.clip(max(32_000, 8 * n_rows) // (n_inputs + 1), 16, width))]
 
 
 @_classifier_doc

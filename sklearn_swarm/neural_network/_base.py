@@ -119,7 +119,7 @@ class BaseMLP(BaseEstimator, ABC):
         rng = make_rng(self.random_state)
         resume = self.warm_start and hasattr(self, "coefs_")
         if resume:  # or each call would repeat the draws of the first
-            rng = np.random.default_rng([rng.integers(2**31), self.n_iter_])
+            rng = np.random.default_rng([int(rng.integers(2**31)), self.n_iter_])
         else:
             forget_fit(self)
             # Kept, so that a warm start never trains on rows that were held out.

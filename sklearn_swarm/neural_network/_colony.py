@@ -80,7 +80,7 @@ class BaseColonyMLP(BaseMLP):
     ) -> Iterator[Step]:
         objective = self._objective(problem, train)
         self.n_evals_: int = getattr(self, "n_evals_", 0)
-        colony = self._colony(problem.network, start, rng)
+        colony = self._colony(problem, train, start, rng)
         evaluate: Callable[[Array], tuple] = partial(self._evaluate, objective)
         cost: Costs = objective.losses
         stand_ins = self._samples(objective) if start is None else []
@@ -162,9 +162,14 @@ class BaseColonyMLP(BaseMLP):
         return [objective.head(n) for n in counts if n and self.sample_rows]
 
     def _colony(
-        self, network: Network, start: Array | None, rng: np.random.Generator
+        self,
+        problem: Problem,
+        train: Table,
+        start: Array | None,
+        rng: np.random.Generator,
     ) -> ACOR:
         """A new colony, or on a warm start one that is centred on `start`."""
+        network = problem.network
         shape = self.archive_size, network.n_weights
         spread = self.init_scale * network.glorot_limits()
         saved: Any = getattr(self, "_colony_", None)
@@ -174,8 +179,9 @@ class BaseColonyMLP(BaseMLP):
         elif self.init == "uniform" and start is None:
             archive = rng.uniform(-spread, spread, shape).astype("f4")
         else:
-            centre = network.glorot_point(rng) if start is None else start
-            archive = self._cloud(centre, spread, rng)
+            if start is None:
+                start = network.glorot_point(rng) * problem.start_scale(train)
+            archive = self._cloud(start, spread, rng)
         settings = {name: getattr(self, name) for name in COLONY_RULES}
         bounds = self._bounds(network)
         colony = self._optimizer(bounds, **settings, initial=archive, random_state=rng)

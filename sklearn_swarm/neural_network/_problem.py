@@ -43,6 +43,14 @@ class Problem:
         penalty = Penalty(self.network, ridge, input_alpha / n_rows, self.inputs.axes)
         return Objective(self.network, self.loss, chunks, penalty, root)
 
+    def start_scale(self, table: Table) -> float:
+        """A factor on random first weights.
+
+        With more inputs than rows, training never corrects most of their directions,
+        and whatever they start with stays in the model as noise.
+        """
+        return min(max(len(table.index) / (2 * self.inputs.n_inputs + 1), 0.2), 1.0)
+
     def layers(self, weights: Array) -> tuple[list[Array], list[Array]]:
         """`coefs_` and `intercepts_`, for raw inputs and targets."""
         blocks = self.network.blocks(weights.astype(np.float64))

@@ -23,7 +23,7 @@ _BURN_IN = 16
 _START_DOC = """
 init : {"glorot", "chaotic"}, default=$init
     Draw the first weights within Glorot's limits uniformly, or from the logistic map
-    as Tian et al. (2008) do.
+    as Tian et al. (2008) do. They are shrunk if columns rival rows in number.
 init_scale : float, default=$init_scale
     A factor on the first layer's initial weights. Above 1 suits wiggly targets.
 curvature : {"loss", "gradient"}, default=$curvature
@@ -56,9 +56,10 @@ class _ConjugateGradient(BaseMLP):
         rng: np.random.Generator,
     ) -> Iterator[Step]:
         objective = self._objective(problem, train)
-        weights = self._start(problem.network, rng) if start is None else start
+        if start is None:
+            start = self._start(problem.network, rng) * problem.start_scale(train)
         probe = objective.loss_of if self.curvature == "loss" else None
-        steps = scaled_conjugate_gradient(objective.loss_and_gradient, weights, probe)
+        steps = scaled_conjugate_gradient(objective.loss_and_gradient, start, probe)
         return (Step(weights, loss, loss) for weights, loss in steps)
 
     def _start(self, network: Network, rng: np.random.Generator) -> Array:

@@ -172,13 +172,14 @@ class ACOR(Optimizer):
         if initial is None:
             if self._bounds is None:
                 raise ValueError("bounds may be None only if initial is given.")
-            n_dims = len(self._bounds[0])
+            low, high = self._bounds
+            n_dims = len(low)
             check_memory(
                 8 * 4 * (size + self._n_ants) * n_dims,
                 f"An archive of {size:,} members in {n_dims:,} dimensions",
                 "Use a smaller archive_size or n_ants.",
             )
-            return self._rng.uniform(*self._bounds, (size, n_dims))
+            return self._rng.uniform(low, high, (size, n_dims))
         members = np.asarray(initial)
         members = members.astype(members.dtype if members.dtype == "f4" else "f8")
         n_dims = members.shape[-1] if self._bounds is None else len(self._bounds[0])
