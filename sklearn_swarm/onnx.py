@@ -61,6 +61,10 @@ class _Graph:
 def _activate(g: _Graph, sums: str, activation: str) -> str:
     if activation == "softsign":  # onnxruntime has Softsign only in float32
         return g("Div", sums, g("Add", g("Abs", sums), 1.0))
+    if activation == "squareplus":
+        return g(
+            "Mul", g("Add", sums, g("Sqrt", g("Add", g("Mul", sums, sums), 4.0))), 0.5
+        )
     if activation == "relu":
         return g("Max", sums, 0.0)
     return g({"tanh": "Tanh", "logistic": "Sigmoid"}[activation], sums)

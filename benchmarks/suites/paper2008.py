@@ -38,7 +38,7 @@ def run(options: Options) -> Iterator[dict]:
         for seed in options.some(range(20)):
             X, truth = make(2200, random_state=seed)
             y = np.random.default_rng(seed).normal(truth[:200], noise)
-            for method, model in _models(X[:200], y, seed).items():
+            for method, model in _models(X[:200], y, seed, noise).items():
                 errors = (model.fit(X[:200], y).predict(X) - truth) ** 2
                 yield {
                     "problem": problem,
@@ -50,19 +50,24 @@ def run(options: Options) -> Iterator[dict]:
                 }
 
 
-def _models(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Any]:
+def _models(X: np.ndarray, y: np.ndarray, seed: int, noise: float) -> dict[str, Any]:
     """The combiners on one pool, which selecting on its training rows shares."""
     pool = ClassicEnsembleRegressor.as_published(random_state=seed).fit(X, y)
     members = list(zip(pool.members_["name"], pool.estimators_, strict=True))
     shared = {"estimators": members, "cv": "prefit", "random_state": seed}
     classic = partial(ClassicEnsembleRegressor.as_published, **shared)
     swarm = partial(PSOSelectiveEnsembleRegressor.as_published, **shared)
+    larger = {"estimators__hidden_layer_sizes": (12,), "estimators__max_iter": 600}
+    larger_pool = PSOSelectiveEnsembleRegressor.as_published(
+        random_state=seed, **larger
+    )
     return {
         **{name: classic(method=name.lower()) for name in _METHODS[:5]},
         "BiPSO": swarm(method="binary"),
         "DePSO": swarm(method="continuous"),
         "BiPSO, no chaos": swarm(method="binary", chaos=0),
         "DePSO, no chaos": swarm(method="continuous", chaos=0),
+        **({} if noise else {"DePSO, 12 units, 600 iterations": larger_pool}),
         "Defaults": PSOSelectiveEnsembleRegressor(random_state=seed),
     }
 
@@ -76,9 +81,8 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
             for label, how in ("best", "min"), ("worst", "max"), ("mean", "mean"):
                 columns[f"{part.title()}, {label}"] = runs[part].agg(how)
         table = pd.DataFrame(columns | {"Kept": runs.kept.mean()})
-        made[f"paper-2008-{number + 1}"] = table.loc[
-            [*_METHODS, "Defaults"]
-        ].rename_axis("method")
+        shown = [name for name in rows.method.unique() if "chaos" not in name]
+        made[f"paper-2008-{number + 1}"] = table.loc[shown].rename_axis("method")
         for method in _METHODS[5:]:
             on, off = (runs.get_group(method + end) for end in ("", ", no chaos"))
             gain = off.cost.to_numpy() - on.cost.to_numpy()

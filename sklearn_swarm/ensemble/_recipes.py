@@ -42,7 +42,7 @@ _REGRESSION = [
     _Recipe("softsign", (48, 12), 0.5, 0, 2.5),
     _Recipe("softsign", (24, 12), 1, 5, 0.5, "huber"),
     _Recipe("tanh", (16,), 3, 20),
-    _Recipe("tanh", (10,), 0.01, 9, 0.7, head_start=110),
+    _Recipe("squareplus", (12,), 0.01, 3, 1.5, head_start=300),
 ]
 _CLASSIFICATION = [
     _Recipe("relu", (48,), 1),

@@ -49,9 +49,23 @@ def _softsign_slope(outputs: Array) -> Array:
     return np.square(outputs, out=outputs)
 
 
+def _squareplus(sums: Array) -> Array:
+    root = np.square(sums)
+    root += 4
+    sums += np.sqrt(root, out=root)
+    sums *= 0.5
+    return sums
+
+
+def _squareplus_slope(outputs: Array) -> Array:
+    np.square(outputs, out=outputs)
+    return np.divide(outputs, outputs + 1, out=outputs)
+
+
 ACTIVATIONS = {
     "relu": Activation(_relu, lambda outputs: outputs > 0),
     "tanh": Activation(lambda sums: np.tanh(sums, out=sums), _tanh_slope),
     "logistic": Activation(logistic, _logistic_slope),
     "softsign": Activation(_softsign, _softsign_slope),
+    "squareplus": Activation(_squareplus, _squareplus_slope),
 }

@@ -8,8 +8,10 @@ NETWORK = """
 hidden_layer_sizes : sequence of int, int or str, default=$hidden_layer_sizes
     The number of units in each hidden layer. ``"auto"`` chooses by the data's
     shape. ``"inputs+outputs"`` is one layer as wide as the other two together.
-activation : {"relu", "tanh", "logistic", "softsign"}, default=$activation
-    The hidden units' function. ``"softsign"``, ``x / (1 + |x|)``, is a cheaper tanh.
+activation : str, default=$activation
+    The hidden units' function: ``"relu"``, ``"tanh"``, ``"logistic"``, ``"softsign"``
+    (``x / (1 + |x|)``, a cheaper tanh) or ``"squareplus"``
+    (``(x + sqrt(x**2 + 4)) / 2``, a smooth ReLU).
 alpha : float, default=$alpha
     The L2 penalty: ``alpha / (2 * n_samples)`` times the sum of the squared
     coefficients on the scaled data is added to the loss.

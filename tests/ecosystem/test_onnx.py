@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_swarm as swarm
+from sklearn_swarm.network import ACTIVATIONS
 from sklearn_swarm.onnx import to_onnx
 from tests.helpers import CLASSIFIERS, ESTIMATORS, data_for, quick
 
@@ -34,7 +35,7 @@ def test_onnxruntime_predicts_the_same_on_unscaled_inputs(cls, dtype):
         assert_allclose(run(model, X)[0], model.predict(X), 1e-6)
 
 
-@pytest.mark.parametrize("activation", ["relu", "tanh", "logistic", "softsign"])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("loss", ["log_loss", "squared_error"])
 def test_every_activation_and_loss_exports_inside_a_pipeline(activation, loss):
     X, y = data_for(swarm.HACORMLPClassifier)

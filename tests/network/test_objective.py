@@ -12,6 +12,7 @@ FUNCTIONS = {
     "relu": lambda x: np.maximum(x, 0),
     "tanh": np.tanh,
     "logistic": expit,
+    "squareplus": lambda x: (x + np.hypot(x, 2)) / 2,
     "softsign": lambda x: x / (1 + abs(x)),
 }
 rng = np.random.default_rng(0)
