@@ -16,7 +16,11 @@ from ._typing import Array
 def check_numbers(estimator: BaseEstimator, X: Any, *y: Any, **options: Any) -> Any:
     """`validate_data` for finite numbers, dense or CSR, with advice on text."""
     try:
-        return validate_data(estimator, X, *y, accept_sparse="csr", **options)
+        checked = validate_data(estimator, X, *y, accept_sparse="csr", **options)
+        rows = checked[0] if y else checked
+        if rows.dtype == object:  # scikit-learn 1.6 lets pandas' own strings through
+            check_array(rows)
+        return checked
     except ValueError as error:
         if not re.search("convert string|bytes/strings", str(error)):
             raise

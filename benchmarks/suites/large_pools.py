@@ -26,7 +26,7 @@ def _pool(rng: np.random.Generator) -> list[tuple[str, object]]:
 
 
 def run(options: Options) -> Iterator[dict]:
-    for seed in options.some(range(20)):
+    for seed in options.some(range(10)):
         X, y = make_friedman1(2150, 8, noise=2, random_state=seed)
         pool = _pool(np.random.default_rng(seed))
         models = {

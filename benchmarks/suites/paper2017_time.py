@@ -11,7 +11,7 @@ from .paper2017 import MODELS, generations_to
 
 def run(options: Options) -> Iterator[dict]:
     for data in options.some(paper_sets()):
-        for seed in options.some(range(5)):
+        for seed in options.some(range(3)):
             X, y, _, _ = next(splits(data, 10, seed))
             goal = None
             for name, cls in MODELS.items():

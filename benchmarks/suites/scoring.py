@@ -11,7 +11,7 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 
 from sklearn_swarm import HACORMLPClassifier
 
-from ..measure import Options, seconds, seeded
+from ..measure import Options, seeded
 from ..rivals import scikit_learn as rivals
 
 
@@ -34,7 +34,7 @@ PROBLEMS = {
 
 
 def run(options: Options) -> Iterator[dict]:
-    for problem, metric, seed in options.some(product(PROBLEMS, METRICS, range(5))):
+    for problem, metric, seed in options.some(product(PROBLEMS, METRICS, range(3))):
         (shares, gap), scoring = PROBLEMS[problem], METRICS[metric]
         X, y = make_classification(
             22_000,
@@ -57,11 +57,10 @@ def run(options: Options) -> Iterator[dict]:
         for name, model in models.items():
             model, n_rows = seeded(model, seed), 200 if options.quick else 2000
             row = {"problem": problem, "metric": metric, "model": name}
-            row["fit"] = seconds(model.fit, X[:n_rows], y[:n_rows])
+            model.fit(X[:n_rows], y[:n_rows])
             yield row | {"score": get_scorer(scoring)(model, X[2000:], y[2000:])}
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     table = results.pivot_table("score", ["problem", "metric"], "model", sort=False)
-    table.loc[("all", "*fit, s*"), :] = results.groupby("model").fit.mean()
     return {"scoring": table}
