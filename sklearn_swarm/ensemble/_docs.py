@@ -75,7 +75,7 @@ loss_curve_ : list of float
     The least error, or negated score, after each step of the selection.
 n_features_in_ : int
     The number of columns seen in `fit`.
-feature_names_in_ : ndarray of shape (n_features_in_,)
+feature_names_in_ : ndarray of shape (n_features,)
     The columns' names, if they were all strings.
 """
 

@@ -91,7 +91,7 @@ n_iter_ : int
     The number of iterations run, over all warm starts.
 n_features_in_ : int
     The number of columns seen in `fit`.
-feature_names_in_ : ndarray of shape (n_features_in_,)
+feature_names_in_ : ndarray of shape (n_features,)
     The columns' names, if they were all strings.
 """
 
