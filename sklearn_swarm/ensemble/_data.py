@@ -40,6 +40,15 @@ class Data(NamedTuple):
         weights = self.weights
         return np.arange(len(self.y)) if weights is None else np.flatnonzero(weights)
 
+    def sample(self, rows: Array, size: int, rng: np.random.Generator) -> Array:
+        """About `size` of `rows`, with at least one of each of their classes."""
+        if len(rows) <= size:
+            return rows
+        chosen = np.sort(rng.choice(rows, size, replace=False))
+        if self.classes is None:
+            return chosen
+        return np.union1d(chosen, rows[np.unique(self.y[rows], return_index=True)[1]])
+
     def truth(self) -> Array:
         """What predictions are compared with: `y` in columns, or one-hot labels."""
         if self.classes is None:

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,10 @@ class Trainer:
         self, folds: list[Fold], rng: np.random.Generator, done: Callable[[float], None]
     ) -> HeldOut:
         """Train each member on each fold, calling `done` as each is finished with."""
+        sample = partial(self._data.sample, size=_RACE_ROWS, rng=rng)
         if all(entrant.member.raced for entrant in self._entrants):
-            folds = [(train, _sample(test, rng)) for train, test in folds]
-        samples = [(_sample(train, rng), test) for train, test in folds]
+            folds = [(train, sample(test)) for train, test in folds]
+        samples = [(sample(train), test) for train, test in folds]
         held = self._data.take(np.concatenate([test for _, test in folds]))
         truth = held.truth()
         rounds = _ROUNDS if self._race else [(FULL_RACE, 1.0)]
@@ -144,12 +146,6 @@ class Trainer:
                 # With many more rows each iteration is dear, and the start is good.
                 n_iter *= min(1, 3 * _RACE_ROWS / len(self._data.counted())) ** 0.5
         return model.set_params(max_iter=math.ceil(n_iter) + entrant.member.head_start)
-
-
-def _sample(rows: Array, rng: np.random.Generator) -> Array:
-    if len(rows) <= _RACE_ROWS:
-        return rows
-    return np.sort(rng.choice(rows, _RACE_ROWS, replace=False))
 
 
 # The data's arrays are passed one by one, so that Dask sends each only once.

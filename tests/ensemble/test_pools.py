@@ -203,6 +203,12 @@ def test_prefit_members_may_know_other_classes_than_the_selecting_rows():
     assert_allclose(proba, np.c_[0 * y, member.predict_proba(values)])
 
 
+def test_a_very_rare_class_survives_the_sampling_of_many_rows():
+    values, y = np.arange(60_000.0)[:, None], np.arange(60_000) < 2
+    model = quick(Classifier, n_estimators=1).fit(values, y)
+    assert model.predict_proba(values[:1]).shape == (1, 2)
+
+
 def test_the_default_ensemble_beats_boosting_and_knows_its_error():
     values, y = make_friedman1(2400, 8, noise=1, random_state=0)
     model = Regressor(random_state=0).fit(values[:400], y[:400])
