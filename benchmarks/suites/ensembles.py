@@ -25,7 +25,9 @@ def run(options: Options) -> Iterator[dict]:
             **rivals.tree_regressors(),
         }
 
-    for noisy, sets in enumerate([regression_sets(options.data), noisy_sets()]):
+    for noisy, sets in options.some(
+        enumerate([regression_sets(options.data), noisy_sets()])
+    ):
         for row in compare(models, sets, options, 1, _look):
             yield row | {"noisy": noisy}
 
