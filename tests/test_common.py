@@ -91,10 +91,10 @@ OTHER_VALUES = {
     "inertia": 0.2,
     "chaos": 0.5,
     "min_weight": 0.95,
-    "screen": False,
+    "shrinkage": 1.0,
 }
 #: Their effects, which are not on the model, have tests of their own.
-ELSEWHERE = {"verbose", "n_jobs", "warm_start", "screen"}
+ELSEWHERE = {"verbose", "n_jobs", "warm_start"}
 
 
 def other_value(cls, name):

@@ -31,7 +31,7 @@ def run(options: Options) -> Iterator[dict]:
         pool = _pool(np.random.default_rng(seed))
         models = {
             "DePSO": PSOSelectiveEnsembleRegressor(pool),
-            "DePSO, screen=False": PSOSelectiveEnsembleRegressor(pool, screen=False),
+            "DePSO, shrinkage=0": PSOSelectiveEnsembleRegressor(pool, shrinkage=0),
             "BiPSO": PSOSelectiveEnsembleRegressor(pool, method="binary"),
             "Best member": ClassicEnsembleRegressor(pool, max_members=1),
             **{

@@ -52,9 +52,10 @@ init : {"beam", "random"}, default=$init
     squared error finds. The paper starts all at random.
 min_weight : float, default=$min_weight
     A member under this share of the largest weight is dropped. The paper has 0.
-screen : bool, default=$screen
-    Let the swarm choose among only the best 20 members, or one per 20 held-out rows
-    if that is more, so that a large pool cannot overfit few rows.
+shrinkage : float or "auto", default=$shrinkage
+    Add this multiple of the best member's error times the sum of the squared weights
+    to the squared error, so that a large pool cannot overfit few rows. ``"auto"`` is
+    the number of members beyond 20 per held-out row, up to 1. The paper has 0.
 """
 )
 
@@ -72,7 +73,8 @@ members_ : dict of sequences of length n_members
 held_out_error_ : float
     The ensemble's mean squared error on the rows that chose it.
 loss_curve_ : list of float
-    The least error, or negated score, after each step of the selection.
+    The least cost (the error, with any shrinkage, or the negated score) after each
+    step of the selection.
 n_features_in_ : int
     The number of columns seen in `fit`.
 feature_names_in_ : ndarray of shape (n_features,)

@@ -36,7 +36,7 @@ _PUBLISHED_SWARM = {
     "n_iter_no_change": None,
     "init": "random",
     "min_weight": 0.0,
-    "screen": False,
+    "shrinkage": 0.0,
 }
 
 

@@ -6,6 +6,8 @@ from .._typing import Array
 
 #: About how many subsets the search compares.
 _EFFORT = 150_000
+#: The swarm finds larger subsets by itself.
+_LARGEST = 30
 
 
 def good_subsets(gram: Array, n_subsets: int, max_size: int) -> Array:
@@ -16,7 +18,7 @@ def good_subsets(gram: Array, n_subsets: int, max_size: int) -> Array:
     """
     one_more, width = np.eye(len(gram)), max(n_subsets, _EFFORT // gram.size)
     beam, found, errors = np.zeros((1, len(gram))), [], []
-    for size in range(1, min(max_size, len(gram)) + 1):
+    for size in range(1, min(max_size, len(gram), _LARGEST) + 1):
         overlap = beam @ gram
         sums = (overlap * beam).sum(axis=1)[:, None] + 2 * overlap + gram.diagonal()
         rows, added = np.nonzero(beam == 0)

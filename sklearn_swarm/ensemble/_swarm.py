@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._params import BOOLEAN, Rule, one_of, real
+from .._params import Rule, one_of, real
 from .._scoring import SCORING, Scoring, prediction_scorer
 from .._typing import Array
 from ..optimize import ChaoticBinaryPSO, ChaoticPSO
@@ -17,8 +17,8 @@ from ._base import BaseEnsemble
 from ._held_out import HeldOut
 from ._seeds import good_subsets
 
-#: `screen` keeps this many members, or one per `_ROWS_PER_MEMBER` rows if that is more.
-_LEAST_SCREENED, _ROWS_PER_MEMBER = 20, 20
+#: A pool of up to this many members overfits too little to need `shrinkage`.
+_SMALL_POOL = 20
 #: The least share by which the cost must fall to count as a gain.
 _TOL = 1e-4
 #: Under a falling inertia, bits lose their velocity and turn random.
@@ -40,7 +40,7 @@ class BaseSwarmEnsemble(BaseEnsemble):
     n_iter_no_change: int | None = 50
     init: str = "beam"
     min_weight: float = 0.005
-    screen: bool = True
+    shrinkage: float | str = "auto"
 
     def _rules(self) -> dict[str, Rule]:
         return super()._rules() | {
@@ -51,15 +51,12 @@ class BaseSwarmEnsemble(BaseEnsemble):
             "init": one_of("beam", "random"),
             "n_iter_no_change": STOPPING_RULES["n_iter_no_change"],
             "min_weight": real(0, 1),
-            "screen": BOOLEAN,
+            "shrinkage": one_of("auto") | real(),
         }
 
     def _combine(self, held: HeldOut, rng: np.random.Generator) -> tuple[Array, list]:
         weights = np.zeros(len(held.predictions))
         ranking = np.argsort(-self._member_scores(held), kind="stable")
-        if self.screen:
-            limit = max(_LEAST_SCREENED, len(held.truth) // _ROWS_PER_MEMBER)
-            ranking = ranking[:limit]
         held = held.only(ranking)
         costs, swarm = self._cost_function(held), self._swarm(held, rng)
         curve: list[float] = []
@@ -97,7 +94,10 @@ class BaseSwarmEnsemble(BaseEnsemble):
     def _cost_function(self, held: HeldOut) -> Callable[[Array], Array]:
         """A function from a stack of weights to their costs."""
         if self.scoring is None:
-            return held.errors_of
+            penalty = self._shrinkage(held) * held.gram.diagonal().min()
+            return lambda stack: (
+                held.errors_of(stack) + penalty * np.vecdot(stack, stack)
+            )
         score = self._scorer(held)
 
         @lru_cache(2**14)  # a swarm comes back to the same ensembles again and again
@@ -105,6 +105,12 @@ class BaseSwarmEnsemble(BaseEnsemble):
             return -score(held.combine(np.frombuffer(key)))
 
         return lambda stack: np.array([cost(weights.tobytes()) for weights in stack])
+
+    def _shrinkage(self, held: HeldOut) -> float:
+        if not isinstance(self.shrinkage, str):
+            return self.shrinkage
+        n_members, n_rows, _ = held.predictions.shape
+        return min(max(n_members - _SMALL_POOL, 0) / n_rows, 1)
 
     def _member_scores(self, held: HeldOut) -> Array:
         if self.scoring is None:

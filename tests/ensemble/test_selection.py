@@ -90,11 +90,16 @@ def test_scoring_chooses_by_its_own_metric(method):
     assert_allclose(model.members_["held_out_score"], [-0.6, -1])
 
 
-def test_screening_limits_a_large_pool_to_its_best_members():
-    P, y = random_pool(0, 200, 150)
-    best = np.argsort(((P - y[:, None]) ** 2).mean(axis=0))[:20]
-    assert not np.delete(select(Swarm, P, y).weights_, best).any()
-    assert np.delete(select(Swarm, P, y, screen=False).weights_, best).any()
+def test_shrinkage_keeps_a_large_pool_from_overfitting_few_rows():
+    rng = np.random.default_rng(0)
+    P = rng.normal(size=(5000, 1)) + rng.normal(size=(5000, 200))  # all equally good
+    shrunk, plain = (
+        np.mean(
+            select(Swarm, P[:150], np.zeros(150), shrinkage=s).predict(P[150:]) ** 2
+        )
+        for s in ("auto", 0)
+    )
+    assert shrunk < plain - 0.01
 
 
 def test_the_members_can_be_looked_at():
