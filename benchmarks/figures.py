@@ -33,7 +33,7 @@ def _curves(results: pd.DataFrame) -> Figure:
                 ax.loglog(
                     curve.generation, curve[part], f"C{colour}{style}", label=label
                 )
-        ax.set(title=name, xlabel="Generation", ylabel="Mean E")
+        ax.set(title=name, xlabel="Generation", ylabel="Mean E", ylim=(1e-3, 0.2))
     figure.axes[0].legend()
     return figure
 

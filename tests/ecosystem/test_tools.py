@@ -14,7 +14,7 @@ from sklearn.inspection import PartialDependenceDisplay, permutation_importance
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import HalvingGridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import sklearn_swarm as swarm
 from tests.helpers import (
@@ -39,7 +39,7 @@ def test_frames_work_bare_and_behind_a_column_transformer(cls, library):
     assert list(model.feature_names_in_) == list(columns)
     frame = library.DataFrame(columns | {"kind": ["a", "b"] * 75})
     encode = make_column_transformer(
-        (OneHotEncoder(), ["kind"]), remainder="passthrough"
+        (OneHotEncoder(), ["kind"]), remainder=StandardScaler()
     )
     assert make_pipeline(encode, quick(cls)).fit(frame, y).score(frame, y) > 0.7
 
