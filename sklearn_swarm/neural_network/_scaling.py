@@ -27,6 +27,7 @@ class InputScaling:
     def __init__(self, table: Table, method: str | None, whiten: bool) -> None:
         n_rows, self._n_features = len(table.index), table.X.shape[1]
         self._sparse = _stays_sparse(table.X, n_rows)
+        table = table._replace(index=np.sort(table.index))  # quicker to read
         low, high = self._extremes(table)
         varies = high - low > 4 * np.spacing(np.maximum(abs(low), abs(high)))
         self._columns = np.flatnonzero(varies)
