@@ -1,6 +1,8 @@
 """A network's penalised loss on a data set that is held in chunks."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,9 +43,8 @@ class Objective:
         penalty: Penalty,
         root: bool = False,
     ) -> None:
-        self.network, self.loss, self.chunks = network, loss, chunks
-        self.penalty, self.root = penalty, root
-        self._share = 1 / sum(float(chunk.weights.sum()) for chunk in chunks)
+        self.network, self.loss, self.penalty, self.root = network, loss, penalty, root
+        self._use(chunks)
         self._dtype = chunks[0].weights.dtype
         self._values = sum(network.sizes[1:]) * max(c.rows.n_rows for c in chunks)
         self._stack = max(1, _CACHED_VALUES // max(self._values, network.n_weights))
@@ -54,10 +55,13 @@ class Objective:
         self._part_blocks = network.blocks(self._part)
         self._views: dict[tuple[tuple[int, ...], int, int], list[Array]] = {}
 
-    def head(self, n_chunks: int) -> "Objective":
-        """The same objective, estimated from the first chunks."""
-        chunks = self.chunks[:n_chunks]
-        return Objective(self.network, self.loss, chunks, self.penalty, self.root)
+    def samples(self, n_chunks: int) -> Iterator["Objective"]:
+        """The same objective, estimated from each run of chunks in turn, for ever."""
+        chunks = cycle(self.chunks)
+        while True:
+            sample = copy.copy(self)  # it shares the buffers
+            sample._use(list(islice(chunks, n_chunks)))
+            yield sample
 
     def losses(self, weights: Array) -> Array:
         """The objective of each row of `weights`, shape (n_networks, n_weights)."""
@@ -105,6 +109,10 @@ class Objective:
             for rows, _, _ in self.chunks
         ]
         return np.concatenate(parts, axis=1)
+
+    def _use(self, chunks: Sequence[Chunk]) -> None:
+        self.chunks = chunks
+        self._share = 1 / sum(float(chunk.weights.sum()) for chunk in chunks)
 
     def _mean_loss(self, blocks: list[Array]) -> Any:
         """The unpenalised loss of one network, or of each of a stack."""

@@ -9,6 +9,7 @@ from .._typing import Array
 from ..network import Objective
 from ..optimize import ACOR, HACOR
 from ..optimize._acor import COLONY_DOC
+from ._base import earns_depth
 from ._classifier import BaseMLPClassifier
 from ._colony import BaseColonyMLP
 from ._docs import describe
@@ -52,8 +53,8 @@ weight_bound : float or None, default=$weight_bound
     Keep each of a unit's n weights, on the scaled data, within ``weight_bound / n``
     of 0.
 sample_rows : bool, default=$sample_rows
-    On over 6,000 rows, start on a sample of them that grows. The last generations
-    always use every row.
+    On over 4,096 rows, start on samples of them, which change every 20 generations
+    and grow when the loss stalls. The last generations use every row.
 scoring : str, callable or None, default=$scoring
     A scikit-learn scorer to rank the archive by. The colony first trains on `loss`,
     and then on the score, with ACO_R's gradient-free step. The curves and
@@ -114,6 +115,8 @@ class _GradientFree(_Published, BaseColonyMLP):
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class _Steered(_Published, BaseColonyMLP):
+    max_iter: int = 5000
+
     _optimizer: ClassVar[type[ACOR]] = HACOR
     _least_width: ClassVar[int] = 48
 
@@ -122,8 +125,11 @@ class _Steered(_Published, BaseColonyMLP):
         return tuple(zip(*map(objective.loss_and_gradient, ants), strict=True))
 
     def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+        affordable = max(16, max(32_000, 8 * n_rows) // (n_inputs + 1))
+        if earns_depth(n_rows, n_outputs) and affordable >= 64:
+            return [64, 32]
         width = np.clip(8 * round(n_rows**0.5 / 8), self._least_width, 128)
-        return [int(np.clip(max(32_000, 8 * n_rows) // (n_inputs + 1), 16, width))]
+        return [min(int(width), affordable)]
 
 
 @_classifier_doc

@@ -45,6 +45,11 @@ _SIZES = Rule(
 )
 
 
+def earns_depth(n_rows: int, n_outputs: int) -> bool:
+    """Whether two narrow hidden layers are likely to beat one wide one."""
+    return n_rows >= 10_000 and n_outputs <= 16
+
+
 class Step(NamedTuple):
     """Where a search stands after an iteration."""
 
@@ -208,8 +213,9 @@ class BaseMLP(BaseEstimator, ABC):
         stopping: Stopping,
     ) -> Array:
         """Run a search until it stops, record its curves and return its result."""
-        losses, held_losses = [], []
-        kept, least = None, np.inf
+        losses: list[float] = []
+        held_losses: list[float] = []
+        kept, least, judged = None, np.inf, None
         if start is not None and judge and self.early_stopping:
             kept, least = (start, self.best_loss_), judge(start)
         label = type(self).__name__
@@ -218,7 +224,9 @@ class BaseMLP(BaseEstimator, ABC):
                 losses.append(loss)
                 show(loss)
                 if judge:
-                    held_losses.append(judge(weights))
+                    new = weights is not judged
+                    held_losses.append(judge(weights) if new else held_losses[-1])
+                    judged = weights
                 if not self.early_stopping or kept is None or held_losses[-1] < least:
                     kept, least = (weights, loss), held_losses[-1] if judge else loss
                 if self.early_stopping and watched is not None:
@@ -277,7 +285,10 @@ class BaseMLP(BaseEstimator, ABC):
         return False
 
     def _watched(self, loss: float) -> float:
-        """A loss in the units of `tol`."""
+        """A step's figure in the units of `tol`."""
+        return self._loss_for_tol(loss)
+
+    def _loss_for_tol(self, loss: float) -> float:
         return (2 * loss) ** 0.5 if self._penalty_on_root() else loss
 
     def _check_rows(self, X: ArrayLike) -> Matrix:

@@ -1,9 +1,11 @@
 """Running an ant colony on a network: on samples of rows, on the loss, on a score."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,16 +22,28 @@ from ._by_score import Costs, negated_scores
 from ._problem import Problem
 from ._table import Table
 
-#: Generations between two looks at the true cost, while a colony trains on a stand-in.
+#: Generations between two looks at the score, while a colony trains on the loss.
 _ROUND = 10
-#: Each sample of rows is this many times the size of the one before.
+#: Each stage's samples of rows are this many times the size of the last stage's.
 _GROWTH = 4
+#: Generations on one sample: enough to repay scoring the archive, too few to overfit.
+_STAY = 20
+#: A stage ends after this many looks at all the rows that show no gain.
+_LOOKS = 3
+#: Between two looks, the samples cover at least this share of the rows.
+_COVER = 0.1
 #: Colonies that rank by a score start this widely spread over the output intercepts.
 _INTERCEPT_SPREAD = 1.0
 #: Over the other weights they start with this share of `init_scale`.
 _WEIGHT_SPREAD = 0.1
-#: A sample is used up when less than this share of its gains holds on all the rows.
-_CARRY_OVER = 0.3
+
+
+Evaluate = Callable[[Array], tuple[Any, ...]]
+
+
+def _better(best: Step | None, weights: Array, cost: float) -> Step:
+    """`best`, unless `weights` do as well or either cost is NaN."""
+    return best if best and cost > best.loss else Step(weights, float(cost), None)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -78,42 +92,61 @@ class BaseColonyMLP(BaseMLP):
         start: Array | None,
         rng: np.random.Generator,
     ) -> Iterator[Step]:
-        objective = self._objective(problem, train)
         self.n_evals_: int = getattr(self, "n_evals_", 0)
-        colony = self._colony(problem, train, start, rng)
-        evaluate: Callable[[Array], tuple] = partial(self._evaluate, objective)
-        cost: Costs = objective.losses
-        stand_ins = self._samples(objective) if start is None else []
-        if self.scoring is not None:
-            cost = self._scorer(problem, train)
-            stand_ins = [*stand_ins, objective] if start is None else []
-        best = None
-        for best in self._prepare(colony, stand_ins, objective, cost, self._tol(train)):
-            yield best
-        if self.scoring is not None:
-            centre = colony.archive[0] if start is None else start
-            colony = self._score_colony(problem.network, centre, rng)
-            evaluate = lambda ants: (cost(ants),)  # noqa: E731
-        self._colony_ = None
-        for _ in self._generations(colony, evaluate):
-            if colony.best_cost == np.inf:
-                return
-            if best is None or not colony.best_cost > best.loss:
-                best = Step(colony.best_x, colony.best_cost, None)
+        saved = getattr(self, "_colony_", None)
+        self._colony_: Any = None
+        if self.scoring is None:
+            return self._by_loss(problem, train, start, rng, saved)
+        return self._by_score(problem, train, start, rng)
+
+    def _by_loss(
+        self,
+        problem: Problem,
+        train: Table,
+        start: Array | None,
+        rng: np.random.Generator,
+        saved: Any = None,
+    ) -> Iterator[Step]:
+        """Train on samples of the rows while they help, and then on all of them."""
+        objective = self._objective(problem, train)
+        colony, best = self._colony(problem, train, start, rng, saved), None
+        if start is None and self.sample_rows:
+            for best in self._on_samples(colony, objective, self._tol(train)):
+                yield best
+        for step in self._descend(colony, partial(self._evaluate, objective), best):
             if self.warm_start and self.scoring is None:
                 self._colony_ = colony.archive - colony.best_x, *colony.pace
-            # The mean stands still just when no ant enters the archive.
-            mean = colony.archive_costs.sum() / self.archive_size
-            yield Step(best.weights, best.loss, mean)
+            yield step
+
+    def _by_score(
+        self,
+        problem: Problem,
+        train: Table,
+        start: Array | None,
+        rng: np.random.Generator,
+    ) -> Iterator[Step]:
+        """Train on the loss, in at most half of `max_iter`, and then on the score."""
+        cost, scored = self._scorer(problem, train), None
+        best: Any = None
+        if start is None:
+            patience = self.n_iter_no_change or _ROUND
+            stopping = Stopping(self.max_iter // 2, patience, self._tol(train))
+            for start, _, mean in self._by_loss(problem, train, None, rng):
+                done = stopping.update(mean and self._loss_for_tol(mean))
+                due = best is None or done or stopping.n_iter % _ROUND == 0
+                if due and start is not scored:
+                    best, scored = _better(best, start, cost(start[None])[0]), start
+                yield best
+                if done:
+                    break
+        if start is not None:
+            colony = self._score_colony(problem.network, start, rng)
+            yield from self._descend(colony, lambda ants: (cost(ants),), best)
 
     def _watched(self, loss: float) -> float:
-        if self.scoring is None:
-            return super()._watched(loss)
-        return relative(loss)
+        return self._loss_for_tol(loss) if self.scoring is None else relative(loss)
 
-    def _generations(
-        self, colony: ACOR, evaluate: Callable[[Array], tuple[Any, ...]]
-    ) -> Iterator[None]:
+    def _generations(self, colony: ACOR, evaluate: Evaluate) -> Iterator[None]:
         """Score the archive, and then run one generation each time."""
         colony.rescore()
         colony.tell(*evaluate(colony.ask()))
@@ -124,42 +157,38 @@ class BaseColonyMLP(BaseMLP):
             self.n_evals_ += len(ants)
             yield
 
-    def _prepare(
-        self,
-        colony: ACOR,
-        stand_ins: list[Objective],
-        objective: Objective,
-        cost: Costs,
-        tol: float,
+    def _descend(
+        self, colony: ACOR, evaluate: Evaluate, best: Step | None
     ) -> Iterator[Step]:
-        """Train on each stand-in for `cost` while it helps, in half of `max_iter`."""
-        best = None
-        budget = self.max_iter // 2
-        for place, stand_in in enumerate(stand_ins):
-            share = budget // (len(stand_ins) - place)
-            stopping = Stopping(share, self.n_iter_no_change or _ROUND, tol)
-            last = None
-            for _ in self._generations(colony, partial(self._evaluate, stand_in)):
-                done = stopping.update(
-                    BaseMLP._watched(self, colony.archive_costs.mean())
-                )
-                if best is None or done or stopping.n_iter % _ROUND == 0:
-                    weights = colony.archive[:1]
-                    now = colony.best_cost, float(cost(weights)[0])
-                    if best is None or not now[1] > best.loss:  # or either is NaN
-                        best = Step(weights[0], now[1], None)
-                    if last and stand_in is not objective and self.scoring is None:
-                        done |= last[1] - now[1] < _CARRY_OVER * (last[0] - now[0])
-                    last = now
-                yield best
-                if done:
-                    break
-            budget -= stopping.n_iter
+        """Run generations on the true cost, unless it is never finite."""
+        for _ in self._generations(colony, evaluate):
+            if colony.best_cost == np.inf:
+                return
+            best = _better(best, colony.best_x, colony.best_cost)
+            # The mean stands still just when no ant enters the archive.
+            mean = colony.archive_costs.sum() / self.archive_size
+            yield Step(best.weights, best.loss, mean)
 
-    def _samples(self, objective: Objective) -> list[Objective]:
-        """The objective on growing samples of the rows."""
-        counts = [len(objective.chunks) // _GROWTH**power for power in (3, 2, 1)]
-        return [objective.head(n) for n in counts if n and self.sample_rows]
+    def _on_samples(
+        self, colony: ACOR, objective: Objective, tol: float
+    ) -> Iterator[Step]:
+        """Train on one sample of rows after another, larger when the loss stalls."""
+        n_chunks, size = len(objective.chunks), 1
+        best, budget = None, self.max_iter
+        while 3 * size <= n_chunks:  # a larger sample would save too little
+            interval = _STAY * math.ceil(_COVER * n_chunks / size)
+            stopping = Stopping(budget // 2, _LOOKS * interval, tol)
+            for _ in chain.from_iterable(
+                islice(self._generations(colony, partial(self._evaluate, part)), _STAY)
+                for part in objective.samples(size)
+            ):
+                if best is None or (stopping.n_iter + 1) % interval == 0:
+                    weights = colony.archive[0]
+                    best = _better(best, weights, objective.loss_of(weights))
+                yield best
+                if stopping.update(self._loss_for_tol(best.loss)):
+                    break
+            budget, size = budget - stopping.n_iter, size * _GROWTH
 
     def _colony(
         self,
@@ -167,12 +196,12 @@ class BaseColonyMLP(BaseMLP):
         train: Table,
         start: Array | None,
         rng: np.random.Generator,
+        saved: Any,
     ) -> ACOR:
         """A new colony, or on a warm start one that is centred on `start`."""
         network = problem.network
         shape = self.archive_size, network.n_weights
         spread = self.init_scale * network.glorot_limits()
-        saved: Any = getattr(self, "_colony_", None)
         resume = start is not None and saved and saved[0].shape == shape
         if resume:
             archive = start + saved[0]

@@ -10,7 +10,7 @@ from .._typing import Array
 from ..network import Network
 from ..optimize._chaos import LogisticMap
 from ..optimize._scg import scaled_conjugate_gradient
-from ._base import BaseMLP, Step
+from ._base import BaseMLP, Step, earns_depth
 from ._classifier import BaseMLPClassifier
 from ._docs import describe
 from ._problem import Problem
@@ -46,6 +46,8 @@ class _ConjugateGradient(BaseMLP):
         }
 
     def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+        if earns_depth(n_rows, n_outputs):
+            return [48, 24]
         return [32 if n_rows < 4000 else 64]
 
     def _search(
