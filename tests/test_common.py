@@ -79,6 +79,7 @@ OTHER_VALUES = {
     "init_scale": 0.4,
     "weight_bound": 0.5,
     "sample_rows": False,
+    "n_components": 1,
     "curvature": "gradient",
     "estimators": "mixed",
     "n_estimators": 3,

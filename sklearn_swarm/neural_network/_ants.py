@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from .._params import NONE, Rule, integer, one_of
 from .._typing import Array
 from ..network import Objective
 from ..optimize import ACOR, HACOR
@@ -14,6 +15,11 @@ from ._classifier import BaseMLPClassifier
 from ._colony import BaseColonyMLP
 from ._docs import describe
 from ._regressor import BaseMLPRegressor
+from ._scaling import InputScaling
+from ._table import Table
+
+#: Past this many columns, ``n_components="auto"`` keeps this many directions.
+_MANY_COLUMNS, _AUTO_COMPONENTS = 100, 32
 
 _PUBLISHED = {
     "archive_size": 50,
@@ -63,13 +69,20 @@ scoring : str, callable or None, default=$scoring
 """
 )
 
+_COMPONENTS_DOC = """
+n_components : int, "auto" or None, default="auto"
+    Train on at most this many directions among the scaled columns: those of partial
+    least squares, and the leading principal axes. They are folded into `coefs_`.
+    ``"auto"`` is 32 for over 100 columns. None trains on every column, as published.
+"""
+
 _EVALS_DOC = """
 n_evals_ : int
     The number of weight vectors that the colony has evaluated.
 """
 
-_classifier_doc = describe(True, search=_SEARCH_DOC, evals=_EVALS_DOC)
-_regressor_doc = describe(False, search=_SEARCH_DOC, evals=_EVALS_DOC)
+_DOCS = {"search": _SEARCH_DOC, "components": _COMPONENTS_DOC, "evals": _EVALS_DOC}
+_classifier_doc, _regressor_doc = describe(True, **_DOCS), describe(False, **_DOCS)
 
 
 class _Published:
@@ -97,20 +110,39 @@ class _GradientFree(_Published, BaseColonyMLP):
     archive_size: int = 10
     n_ants: int = 24
     xi: float = 0.85
-    momentum: float = 0.6
+    momentum: float = 0.7
     recombination: float = 1.0
     sigma_sharing: float = 0.9
+    n_components: int | str | None = "auto"
 
     _optimizer: ClassVar[type[ACOR]] = ACOR
     # Also left open. Unbounded, a few coordinates' spreads grow until no ant succeeds.
-    _published: ClassVar[dict[str, Any]] = _PUBLISHED | {"weight_bound": 24.0}
+    _published: ClassVar[dict[str, Any]] = _PUBLISHED | {
+        "weight_bound": 24.0,
+        "n_components": None,
+    }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 0.1 saved no n_components, and trained on every column.
+        super().__setstate__({"n_components": None} | state)
+
+    def _rules(self) -> dict[str, Rule]:
+        return super()._rules() | {"n_components": one_of("auto") | integer(1) | NONE}
+
+    def _input_scaling(self, train: Table, resume: bool) -> InputScaling:
+        inputs, size = super()._input_scaling(train, resume), self.n_components
+        if isinstance(size, str):
+            size = _AUTO_COMPONENTS if inputs.n_inputs > _MANY_COLUMNS else None
+        if size is not None and size < inputs.n_inputs:
+            inputs.reduce(train, size, self.whiten, self.coefs_[0] if resume else None)
+        return inputs
 
     @staticmethod
     def _evaluate(objective: Objective, ants: Array) -> tuple[Any, ...]:
         return (objective.losses(ants),)
 
     def _auto_sizes(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
-        return [int(np.clip(n_outputs, 8, 32))]  # every weight costs evaluations
+        return [int(np.clip(n_outputs, 12, 32))]  # every weight costs evaluations
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -142,6 +174,7 @@ class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
     $network
     $task
     $search
+    $components
     $stopping
 
     Attributes
@@ -158,7 +191,7 @@ class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
     array([0, 1, 2])
     """
 
-    alpha: float = 2.0
+    alpha: float = 2.5
     tol: float | str = 1e-3
     n_iter_no_change: int | None = 20
 
@@ -202,6 +235,7 @@ class ACORMLPRegressor(_GradientFree, BaseMLPRegressor):
     $network
     $task
     $search
+    $components
     $stopping
 
     Attributes

@@ -182,7 +182,7 @@ class BaseMLP(BaseEstimator, ABC):
 
     def _pose(self, train: Table, resume: bool) -> Problem:
         loss, n_outputs, outputs = self._output_layer(train)
-        inputs = InputScaling(train, self.scaling, self.whiten)
+        inputs = self._input_scaling(train, resume)
         hidden: Any = self.hidden_layer_sizes
         if not isinstance(hidden, str):
             hidden = np.ravel(hidden).tolist()
@@ -201,6 +201,9 @@ class BaseMLP(BaseEstimator, ABC):
             "a smaller archive_size and n_ants.",
         )
         return Problem(network, loss, inputs, outputs)
+
+    def _input_scaling(self, train: Table, resume: bool) -> InputScaling:
+        return InputScaling(train, self.scaling, self.whiten)
 
     def _last_weights(self, problem: Problem) -> Array:
         return problem.weights(self.coefs_, self.intercepts_)

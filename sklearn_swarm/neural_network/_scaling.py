@@ -5,6 +5,7 @@ from scipy.sparse import csr_array, issparse
 
 from .._typing import Array, Matrix
 from ..network import DenseRows, Rows, SparseRows
+from ._components import Covariance, extend, leading_directions
 from ._table import Table
 
 #: Past this many columns, finding the principal axes costs more than it saves.
@@ -20,8 +21,8 @@ _RIDGE, _RIDGE_PER_COLUMN = 0.05, 25
 class InputScaling:
     """An affine map from raw rows to a network's inputs, fitted in float64.
 
-    Constant columns are left out. Whitening multiplies the scaled columns by `axes`,
-    whose columns are orthogonal and of the lengths `stretch`.
+    Constant columns are left out. Whitening and `reduce` multiply the scaled columns
+    by `axes`, whose columns are orthogonal and of the lengths `stretch`.
     """
 
     def __init__(self, table: Table, method: str | None, whiten: bool) -> None:
@@ -54,20 +55,43 @@ class InputScaling:
         if whiten:
             covariance = products - np.outer(mean, mean)
             covariance *= np.outer(self._factor, self._factor)
-            variances, axes = np.linalg.eigh(covariance)
-            ridge = (
-                _RIDGE + _RIDGE_PER_COLUMN * self.n_inputs / n_rows
-            ) * variances.mean()
-            self.stretch = np.sqrt((variances.mean() + ridge) / (variances + ridge))
-            self.axes = axes * self.stretch
+            self.axes, self.stretch = _whitening(covariance, n_rows)
+
+    def reduce(
+        self, table: Table, n_inputs: int, whiten: bool, raw: Array | None
+    ) -> None:
+        """Keep only a few directions, and any more that a first layer `raw` uses."""
+        self.axes, parts = None, list(table.parts())
+        covariance = Covariance(
+            [self.rows(table.X, part) for part in parts],
+            [table.weights[part] / table.weights[table.index].sum() for part in parts],
+            len(self._columns),
+        )
+        if table.targets.ndim == 1:
+            classes = np.arange(table.targets.max() + 1)[:, None]
+            targets = [table.targets[part] == classes for part in parts]
+        else:
+            scale = TargetScaling(table, True).scale
+            targets = [scale(table.targets[part]).T for part in parts]
+        axes = leading_directions(covariance, targets, n_inputs)
+        if raw is not None:
+            axes = extend(axes, self._scaled_coef(raw))
+        self.n_inputs = axes.shape[1]
+        self.axes, self.stretch = axes, np.ones(self.n_inputs)
+        if whiten:
+            within = axes.T @ covariance.times(axes)
+            turn, self.stretch = _whitening(within, len(table.index))
+            self.axes = axes @ turn
 
     def rows(self, X: Matrix, part: Array) -> Rows:
         """The rows `part` of `X`, scaled and in float32."""
         unit = self._unit(X, part)
         if issparse(unit):
             unit.data *= self._factor[unit.indices]
-            offset = (self._centre * self._factor).astype(np.float32)
-            return SparseRows(unit.astype(np.float32), offset)
+            offset = self._centre * self._factor
+            if self.axes is not None:
+                return DenseRows(unit @ self.axes - offset @ self.axes)
+            return SparseRows(unit.astype(np.float32), offset.astype(np.float32))
         unit -= self._centre
         unit *= self._factor
         return DenseRows(unit if self.axes is None else unit @ self.axes)
@@ -82,10 +106,13 @@ class InputScaling:
 
     def unfold(self, raw: Array, intercept: Array) -> tuple[Array, Array]:
         """The inverse of `fold`."""
-        coef = raw[self._columns] * (self._range / self._factor)[:, None]
+        coef = self._scaled_coef(raw)
         if self.axes is not None:
-            coef = np.linalg.solve(self.axes, coef)
+            coef = (self.axes / self.stretch**2).T @ coef
         return coef, intercept + self._origin() @ raw[self._columns]
+
+    def _scaled_coef(self, raw: Array) -> Array:
+        return raw[self._columns] * (self._range / self._factor)[:, None]
 
     def _origin(self) -> Array:
         return self._shift + self._centre * self._range
@@ -100,7 +127,7 @@ class InputScaling:
 
     def _unit(self, X: Matrix, part: Array) -> Matrix:
         rows = self._read(X, part)
-        if self.n_inputs < self._n_features:
+        if len(self._columns) < self._n_features:
             rows = rows[:, self._columns]
         if self._sparse:
             rows.data -= self._shift[rows.indices]
@@ -166,6 +193,14 @@ class TargetScaling:
     def unfold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
         """The inverse of `fold`."""
         return coef / self._divisor, self.scale(intercept)
+
+
+def _whitening(covariance: Array, n_rows: int) -> tuple[Array, Array]:
+    """The principal axes, stretched to even out their variances, and their lengths."""
+    variances, axes = np.linalg.eigh(covariance)
+    ridge = (_RIDGE + _RIDGE_PER_COLUMN * len(axes) / n_rows) * variances.mean()
+    stretch = np.sqrt((variances.mean() + ridge) / (variances + ridge))
+    return axes * stretch, stretch
 
 
 def _stays_sparse(X: Matrix, n_rows: int) -> bool:

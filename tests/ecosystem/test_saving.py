@@ -66,6 +66,7 @@ def test_models_saved_by_the_first_release_still_work(cls):
     model, X, y = saved["model"], saved["X"], saved["y"]
     assert_allclose(outputs(model, X), saved["outputs"], 1e-9, 1e-12)
     assert model.get_params().keys() == cls().get_params().keys()
+    assert model.get_params().get("n_components") is None  # as it was trained
     if "std" in saved:
         assert_allclose(model.predict(X, return_std=True)[1], saved["std"], 1e-9)
     assert model.fit(X, y).score(X, y) > 0.5
