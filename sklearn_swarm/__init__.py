@@ -17,7 +17,7 @@ from .neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
 from .plot._convergence import ConvergenceDisplay
 from .plot._selection import EnsembleSelectionDisplay
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ACORMLPClassifier",

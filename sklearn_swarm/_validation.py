@@ -19,8 +19,8 @@ def check_numbers(estimator: BaseEstimator, X: Any, *y: Any, **options: Any) -> 
         checked = validate_data(estimator, X, *y, accept_sparse="csr", **options)
         rows = checked[0] if y else checked
         if rows.dtype == object:  # scikit-learn 1.6 lets pandas' own strings through
-            check_array(rows)
-        return checked
+            rows = check_array(rows)
+        return (rows, checked[1]) if y else rows
     except ValueError as error:
         if not re.search("convert string|bytes/strings", str(error)):
             raise

@@ -60,7 +60,8 @@ _CV = (
 class BaseEnsemble(BaseEstimator, ABC):
     """Trains a pool, has a combiner weigh it, and keeps the members that count.
 
-    A combiner's subclass supplies `_combine`; a task's subclass supplies `_targets`.
+    A combiner's subclass supplies `_combine`; a task's subclass supplies `_check_y`
+    and `_learn_targets`.
     """
 
     estimators: Any = None
@@ -110,11 +111,8 @@ class BaseEnsemble(BaseEstimator, ABC):
         pool = self._pool(data, rng)
         trainer = Trainer(pool, data, self.race, self.n_jobs, lazy=bool(self.verbose))
         with one_thread():
-            held, fitted = self._predictions(pool, data, trainer, rng)
-            self._select(pool, held, rng)
-            kept = np.flatnonzero(self.support_)
-            models = [fitted[n] for n in kept] if fitted else trainer.refit(kept)
-            self.estimators_ = list(models)
+            self._select(pool, self._predictions(pool, data, trainer, rng), rng)
+            self.estimators_ = trainer.finish(np.flatnonzero(self.support_))
         return self
 
     def predict_members(self, X: ArrayLike) -> Array:
@@ -174,7 +172,8 @@ class BaseEnsemble(BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         if not is_built_in(self.estimators) and ESTIMATORS.accepts(self.estimators):
-            members = self._named().values() or [self.estimators]
+            listed = is_named_list(self.estimators)
+            members = dict(self.estimators).values() if listed else [self.estimators]
             for name in ("sparse", "allow_nan"):
                 takes = all(getattr(get_tags(m).input_tags, name) for m in members)
                 setattr(tags.input_tags, name, takes)
@@ -228,21 +227,12 @@ class BaseEnsemble(BaseEstimator, ABC):
 
     def _predictions(
         self, pool: list[Member], data: Data, trainer: Trainer, rng: np.random.Generator
-    ) -> tuple[HeldOut, list[Any]]:
-        """What to select on, and the members if they need no further fitting."""
+    ) -> HeldOut:
+        """The predictions to select on."""
         with progress(self.verbose, len(pool), type(self).__name__, "member") as done:
-            if self.cv not in (None, "prefit"):
-                folds = make_folds(self.cv, data, rng)
-                return trainer.cross_predict(folds, rng, done), []
-            held = HeldOut(np.empty(0), data.take(data.counted()))
-            given = [member.estimator for member in pool]
-            fitted, outputs, least = [], [], np.inf
-            for model in given if self.cv else trainer.refit(range(len(pool))):
-                outputs.append(member_outputs(model, held.data.X, data.classes))
-                fitted.append(model)
-                least = min(least, held.error(outputs[-1]))
-                done(least)
-            return HeldOut(np.array(outputs), held.data), fitted
+            if self.cv in (None, "prefit"):
+                return trainer.predict_all_rows(self.cv == "prefit", done)
+            return trainer.cross_predict(make_folds(self.cv, data, rng), rng, done)
 
     def _select(
         self, pool: list[Member], held: HeldOut, rng: np.random.Generator

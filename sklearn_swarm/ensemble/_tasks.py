@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 
+from .._classifying import ProbabilisticClassifier
 from .._typing import Array
 from .._validation import encode_labels
 from ._base import BaseEnsemble
@@ -72,24 +73,8 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         self._std_factor_ = np.where(bound > 0, bound / _Z, 1)
 
 
-class BaseEnsembleClassifier(ClassifierMixin, BaseEnsemble):
+class BaseEnsembleClassifier(ProbabilisticClassifier, BaseEnsemble):
     """The classification half of an ensemble."""
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Predict the most probable class.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Inputs, as for `fit`.
-
-        Returns
-        -------
-        y : ndarray of shape (n_samples,)
-            Labels from `classes_`.
-        """
-        labels = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[labels]
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Predict the weighted mean of the kept members' probabilities.
@@ -115,7 +100,7 @@ class BaseEnsembleClassifier(ClassifierMixin, BaseEnsemble):
         if self.cv == "prefit" and is_named_list(self.estimators):
             for _, member in self.estimators:  # they may know classes that y lacks
                 classes = np.union1d(classes, getattr(member, "classes_", classes))
-        self.classes_: Array = classes
+        self.classes_ = classes
         return classes
 
 

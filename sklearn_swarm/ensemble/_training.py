@@ -51,6 +51,7 @@ class Trainer:
     ) -> None:
         self._entrants = [_Entrant(member, []) for member in pool]
         self._data, self._race = data, race
+        self._finished: list[Any] = []
         # Only a progress bar needs results as they come, which not every backend has.
         self._parallel = Parallel(n_jobs, return_as="generator" if lazy else "list")
 
@@ -84,10 +85,31 @@ class Trainer:
                     done(self._least_error())
             next(results, None)  # joblib frees its workers when the results end
             running = [entrant for entrant in running if entrant.member.raced]
-        return HeldOut(np.array([e.predictions for e in self._entrants]), held)
+        return self._held_out(held)
 
-    def refit(self, chosen: Iterable[int]) -> Iterable[Any]:
+    def predict_all_rows(self, prefit: bool, done: Callable[[float], None]) -> HeldOut:
+        """Predict with the members as they are, or once they are fitted on the rows."""
+        data = self._data.take(self._data.counted())
+        given = [entrant.member.estimator for entrant in self._entrants]
+        models = given if prefit else self._refit(range(len(given)))
+        truth = data.truth()
+        for entrant, model in zip(self._entrants, models, strict=True):
+            self._finished.append(model)
+            entrant.predictions = member_outputs(model, data.X, data.classes)
+            entrant.error = mean_squared_error(entrant.predictions, truth, data.weights)
+            done(self._least_error())
+        return self._held_out(data)
+
+    def finish(self, chosen: Iterable[int]) -> list[Any]:
         """The `chosen` members, fitted on every row."""
+        if self._finished:
+            return [self._finished[number] for number in chosen]
+        return list(self._refit(chosen))
+
+    def _held_out(self, data: Data) -> HeldOut:
+        return HeldOut(np.array([e.predictions for e in self._entrants]), data)
+
+    def _refit(self, chosen: Iterable[int]) -> Iterable[Any]:
         counted = self._data.counted()
         rows = None if len(counted) == len(self._data.y) else counted
         return self._parallel(

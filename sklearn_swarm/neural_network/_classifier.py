@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 
+from .._classifying import ProbabilisticClassifier
 from .._params import NONE, Rule, one_of, real
 from .._typing import Array
 from .._validation import check_numbers, check_sample_weight, encode_labels
@@ -29,27 +29,11 @@ _CLASS_WEIGHTS = Rule(
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class BaseMLPClassifier(ClassifierMixin, BaseMLP):
+class BaseMLPClassifier(ProbabilisticClassifier, BaseMLP):
     """The classification half of a network estimator."""
 
     loss: str = "log_loss"
     class_weight: dict[Any, float] | str | None = None
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Predict the most probable class.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Inputs, on the scale of the training data.
-
-        Returns
-        -------
-        y : ndarray of shape (n_samples,)
-            Labels from `classes_`.
-        """
-        labels = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[labels]
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Predict the probability of each class.
@@ -86,7 +70,7 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
                 f"warm_start needs the same classes as before, {self.classes_}; "
                 f"got {classes}."
             )
-        self.classes_: Array = classes
+        self.classes_ = classes
         per_class = self._class_weights(y, np.bincount(labels, weights))
         weights = per_class[labels] * (1 if weights is None else weights)
         table = Table.of(X, labels, weights)

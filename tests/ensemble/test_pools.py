@@ -23,6 +23,7 @@ from sklearn.model_selection import (
     ShuffleSplit,
     TimeSeriesSplit,
     cross_val_predict,
+    cross_val_score,
     cross_validate,
 )
 from sklearn.neighbors import KNeighborsRegressor
@@ -193,6 +194,14 @@ def test_listed_members_can_be_searched_by_name():
     search = GridSearchCV(model, {"ridge__alpha": [1e5, 1e-3]}, cv=2).fit(X, Y)
     assert search.best_estimator_.estimators_[0].alpha == 1e-3
     assert isinstance(model.set_params(ridge=Spy()).estimators[0][1], Spy)
+
+
+def test_a_member_may_share_its_name_with_a_parameter():
+    model = swarm.PSOSelectiveEnsembleRegressor([("cv", Ridge())])
+    X, y = data_for(type(model))
+    assert cross_val_score(model, X, y).mean() == pytest.approx(
+        cross_val_score(Ridge(), X, y).mean()
+    )
 
 
 def test_prefit_members_may_know_other_classes_than_the_selecting_rows():
