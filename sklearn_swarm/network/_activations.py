@@ -28,6 +28,18 @@ def _relu(sums: Array) -> Array:
     return np.maximum(sums, np.zeros(sums.shape[-1], sums.dtype), out=sums)
 
 
+def _tanh(sums: Array) -> Array:
+    if sums.nbytes < 2**15:  # here the number of calls matters more
+        return np.tanh(sums, out=sums)
+    with np.errstate(over="ignore", under="ignore"):  # up to twice as fast
+        sums += sums
+        np.exp(sums, out=sums)
+        sums += 1
+        np.divide(-2, sums, out=sums)
+    sums += 1
+    return sums
+
+
 def _tanh_slope(outputs: Array) -> Array:
     return np.subtract(1, np.square(outputs, out=outputs), out=outputs)
 
@@ -64,7 +76,7 @@ def _squareplus_slope(outputs: Array) -> Array:
 
 ACTIVATIONS = {
     "relu": Activation(_relu, lambda outputs: outputs > 0),
-    "tanh": Activation(lambda sums: np.tanh(sums, out=sums), _tanh_slope),
+    "tanh": Activation(_tanh, _tanh_slope),
     "logistic": Activation(logistic, _logistic_slope),
     "softsign": Activation(_softsign, _softsign_slope),
     "squareplus": Activation(_squareplus, _squareplus_slope),

@@ -109,3 +109,20 @@ def test_the_ridge_spares_the_intercepts():
     network = net.Network([2, 1], "relu")
     penalty = net.Penalty(network, 3 * network.coefficient_mask())
     assert penalty.values(np.array([[1, 2, 100.0]])) == 3 * (1 + 4) / 2
+
+
+@pytest.mark.parametrize("activation", net.ACTIVATIONS)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_activations_hold_on_many_and_extreme_sums(activation, dtype):
+    sums = np.r_[np.linspace(-9, 9, 20_000), -1000, 1000].astype(dtype)
+    expected, precision = FUNCTIONS[activation](sums), 4 * np.finfo(dtype).eps
+    outputs = net.ACTIVATIONS[activation].apply(sums)
+    assert_allclose(outputs, expected, precision, 4 * precision)
+
+
+def test_samples_take_each_chunk_in_turn():
+    network = net.Network([4, 3], "relu")
+    samples = objective_of(network, net.SquaredError(), TARGETS).samples(1)
+    for part in slice(17), slice(17, 30), slice(17):
+        expected = np.average(TARGETS[part] ** 2, 0, WEIGHTS[part]).mean() / 2
+        assert next(samples).loss_of(np.zeros(15)) == pytest.approx(expected)
