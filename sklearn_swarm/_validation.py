@@ -12,22 +12,38 @@ from sklearn.utils.validation import validate_data
 
 from ._typing import Array
 
+_NOT_NUMBERS = [
+    (
+        "convert string|bytes/strings",
+        "text",
+        "Encode those columns first, for example with OneHotEncoder in a pipeline.",
+    ),
+    (
+        "(?i)datetime|timedelta|timestamp",
+        "dates or durations",
+        "Turn those columns into numbers first, such as days since a fixed date.",
+    ),
+]
+
 
 def check_numbers(estimator: BaseEstimator, X: Any, *y: Any, **options: Any) -> Any:
-    """`validate_data` for finite numbers, dense or CSR, with advice on text."""
+    """`validate_data` for finite numbers, dense or CSR, with advice on other types."""
     try:
         checked = validate_data(estimator, X, *y, accept_sparse="csr", **options)
         rows = checked[0] if y else checked
+        if rows.dtype.kind in "mM":
+            raise TypeError(f"dtype {rows.dtype}")
         if rows.dtype == object:  # scikit-learn 1.6 lets pandas' own strings through
             rows = check_array(rows)
-        return (rows, checked[1]) if y else rows
-    except ValueError as error:
-        if not re.search("convert string|bytes/strings", str(error)):
-            raise
-        raise ValueError(
-            f"{type(estimator).__name__} needs numbers, but X holds text ({error}). "
-            "Encode those columns first, for example with OneHotEncoder in a pipeline."
-        ) from error
+    except (TypeError, ValueError) as error:
+        for pattern, content, remedy in _NOT_NUMBERS:
+            if re.search(pattern, str(error)):
+                raise ValueError(
+                    f"{type(estimator).__name__} needs numbers, but X holds {content} "
+                    f"({error}). {remedy}"
+                ) from error
+        raise
+    return (rows, checked[1]) if y else rows
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
@@ -52,15 +68,23 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array |
     return weights
 
 
-def encode_labels(y: Array, weights: Array | None = None) -> tuple[Array, Array]:
-    """The sorted classes of a one-dimensional `y`, and each row's index in them."""
+def check_not_mixed(labels: Any, name: str) -> None:
+    """Refuse labels that cannot be sorted, before NumPy turns a NaN into text."""
+    if labels is None or getattr(getattr(labels, "dtype", None), "kind", "O") != "O":
+        return
+    values = np.asarray(labels, dtype=object).ravel()
     try:
-        classes = np.unique(y)
+        sorted(set(values))
     except TypeError as error:
         raise ValueError(
-            "y mixes labels of different types, or has missing ones. "
+            f"{name} mixes labels of different types, or has missing ones. "
             "Give every row a label, all strings or all numbers."
         ) from error
+
+
+def encode_labels(y: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """The sorted classes of a one-dimensional `y`, and each row's index in them."""
+    classes = np.unique(y)
     if classes.dtype.kind not in "biuU" and not isinstance(classes[0], str):
         check_classification_targets(y)
     labels = np.searchsorted(classes, y)

@@ -37,6 +37,8 @@ def to_onnx(model: Any, X: Any = None, **options: Any) -> Any:
     graph : onnx.ModelProto
         Save it with `onnx.save`, or run it with onnxruntime.
     """
+    if is_classifier(model) and np.asarray(X).dtype == np.float64:
+        options.setdefault("options", {"zipmap": False})  # ZipMap takes no float64
     return _skl2onnx.to_onnx(model, X, **options)
 
 

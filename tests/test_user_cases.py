@@ -209,6 +209,50 @@ def test_missing_values_text_and_reordered_columns_are_refused(cls):
         quick(cls).fit(frame, y).predict(frame.iloc[:, ::-1])
 
 
+@every
+@pytest.mark.parametrize("kind", ["datetime64[s]", "timedelta64[s]"])
+def test_dates_and_durations_are_refused(cls, kind):
+    X, y = data_for(cls)
+    times = np.arange(len(y)).astype(kind)
+    for table in times[:, None], pd.DataFrame({"x": X[:, 0], "when": times}):
+        with pytest.raises(ValueError, match="dates or durations"):
+            quick(cls).fit(table, y)
+
+
+@every
+def test_a_column_that_has_underflowed_counts_as_constant(cls):
+    X, y = data_for(cls)
+    tiny, zeros = np.c_[X, np.eye(150, 1) * 5e-320], np.c_[X, np.zeros(150)]
+    assert_allclose(*(outputs(quick(cls).fit(M, y), M) for M in (tiny, zeros)))
+
+
+@every
+def test_weights_near_the_largest_float_are_like_any_others(cls):
+    X, y = data_for(cls)
+    fits = (quick(cls).fit(X, y, np.full(150, weight)) for weight in (1, 1e307))
+    assert_allclose(*(outputs(model, X) for model in fits))
+
+
+@pytest.mark.parametrize("cls", [cls for cls in NETWORKS if cls in CLASSIFIERS])
+def test_class_weights_find_labels_that_look_like_numbers(cls):
+    X, y = data_for(cls)
+    by_text = quick(cls, class_weight={"1": 5}).fit(X, y.astype(str))
+    by_number = quick(cls, class_weight={1: 5}).fit(X, y)
+    assert_array_equal(outputs(by_text, X), outputs(by_number, X))
+    with pytest.raises(ValueError, match="class_weight is for"):
+        by_text.fit(X, y)
+
+
+@pytest.mark.parametrize("cls", ENSEMBLES)
+def test_folds_that_leak_and_groups_with_gaps_are_refused(cls):
+    X, y = data_for(cls)
+    with pytest.raises(ValueError, match="same fold trains on"):
+        quick(cls, cv=[(np.arange(100), np.arange(90, 150))]).fit(X, y)
+    for groups in ["a", "b", None] * 50, [1, 2, np.nan] * 50:
+        with pytest.raises(ValueError, match="groups"):
+            quick(cls).fit(X, y, groups=groups)
+
+
 @pytest.mark.parametrize("cls", CLASSIFIERS)
 @pytest.mark.parametrize(
     ("y", "message"),
@@ -216,6 +260,9 @@ def test_missing_values_text_and_reordered_columns_are_refused(cls):
         (np.zeros(150), "one class"),
         (np.linspace(0, 1, 150), "continuous"),
         (np.array(["a", None] * 75), "missing"),
+        (["a", "b", np.nan] * 50, "missing"),
+        (pd.array(["a", "b", None] * 50, dtype="string"), "missing"),
+        (["a", 1] * 75, "different types"),
     ],
 )
 def test_targets_that_are_not_classes_are_refused(cls, y, message):

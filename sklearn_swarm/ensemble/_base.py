@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils import Tags, check_array, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._fitting import all_or_nothing, forget_fit, one_thread
@@ -27,7 +27,7 @@ from .._params import (
 )
 from .._progress import progress
 from .._typing import Array, Seed
-from .._validation import check_numbers, check_sample_weight
+from .._validation import check_not_mixed, check_numbers, check_sample_weight
 from ..neural_network._base import BaseMLP
 from ._data import Data, make_folds
 from ._held_out import HeldOut
@@ -204,10 +204,16 @@ class BaseEnsemble(BaseEstimator, ABC):
                 "An ensemble requires y to be passed, but the target y is None."
             )
         y = self._check_y(y)
-        X, y, groups = indexable(X, y, None if groups is None else np.asarray(groups))
+        if groups is not None:
+            check_not_mixed(groups, "groups")
+            groups = check_array(
+                groups, dtype=None, ensure_2d=False, input_name="groups"
+            )
+        X, y, groups = indexable(X, y, groups)
         weights = check_sample_weight(sample_weight, len(y))
         if weights is not None and self._numeric_:
-            weights = weights / weights[weights > 0].mean()
+            weights = weights / weights.max()
+            weights /= weights[weights > 0].mean()
         return Data(X, y, weights, groups, self._learn_targets(y, weights))
 
     def _rows(self, X: Any, reset: bool) -> Any:

@@ -72,6 +72,11 @@ def make_folds(cv: Any, data: Data, rng: np.random.Generator) -> list[Fold]:
             (index[a][np.isin(index[a], rows)], index[b][np.isin(index[b], rows)])
             for a, b in splits
         ]
+        if any(np.isin(test, train).any() for train, test in folds):
+            raise ValueError(
+                "cv holds out rows that the same fold trains on. To select on "
+                "training error, use cv=None."
+            )
     folds = [(train, test) for train, test in folds if len(train) and len(test)]
     if not folds:
         raise ValueError(

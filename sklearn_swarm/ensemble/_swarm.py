@@ -75,7 +75,7 @@ class BaseSwarmEnsemble(BaseEnsemble):
             settings["inertia"] = _AUTO_INERTIA[self.method]
         n_members = len(held.predictions)
         if self.init == "beam":
-            n_seeds, cap = -(-self.n_particles // 2), self.max_members or n_members
+            n_seeds, cap = (self.n_particles + 1) // 2, self.max_members or n_members
             settings["initial"] = good_subsets(held.gram, n_seeds, cap)
         if self.method == "binary":
             return ChaoticBinaryPSO(n_members, **settings, random_state=rng)

@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_array, column_or_1d
 
 from .._classifying import ProbabilisticClassifier
 from .._typing import Array
-from .._validation import encode_labels
+from .._validation import check_not_mixed, encode_labels
 from ._base import BaseEnsemble
 from ._held_out import HeldOut
 from ._pool import is_named_list
@@ -92,6 +92,7 @@ class BaseEnsembleClassifier(ProbabilisticClassifier, BaseEnsemble):
         return np.minimum(self._mean(X), 1.0)  # the weights sum to 1 only nearly
 
     def _check_y(self, y: Any) -> Array:
+        check_not_mixed(y, "y")
         y = column_or_1d(y, warn=True)
         return check_array(y, dtype=None, ensure_2d=False, input_name="y")
 

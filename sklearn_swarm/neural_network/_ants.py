@@ -17,6 +17,7 @@ from ._docs import describe
 from ._regressor import BaseMLPRegressor
 from ._scaling import InputScaling
 from ._table import Table
+from ._targets import TargetScaling
 
 #: Past this many columns, ``n_components="auto"`` keeps this many directions.
 _MANY_COLUMNS, _AUTO_COMPONENTS = 100, 32
@@ -51,7 +52,7 @@ _SEARCH_DOC = (
     + """\
 init : {"cloud", "uniform"}, default=$init
     The first archive: a normal cloud around one Glorot-initialised network, or
-    independent uniform weights. The network is shrunk if columns rival rows in number.
+    independent uniform weights. The network is shrunk below 30 rows per column.
 init_scale : float, default=$init_scale
     The cloud's standard deviation or the uniform range's half-width, as a multiple
     of Glorot's limit for each layer.
@@ -59,8 +60,9 @@ weight_bound : float or None, default=$weight_bound
     Keep each of a unit's n weights, on the scaled data, within ``weight_bound / n``
     of 0.
 sample_rows : bool, default=$sample_rows
-    On over 4,096 rows, start on samples of them, which change every 20 generations
-    and grow when the loss stalls. The last generations use every row.
+    Start a new fit on samples of the rows, which change every 20 generations and grow
+    when the loss stalls. The last generations use every row. It applies from about
+    4,000 rows, or 64,000 with `early_stopping`, and more for wide sparse input.
 scoring : str, callable or None, default=$scoring
     A scikit-learn scorer to rank the archive by. The colony first trains on `loss`,
     and then on the score, with ACO_R's gradient-free step. The curves and
@@ -71,9 +73,10 @@ scoring : str, callable or None, default=$scoring
 
 _COMPONENTS_DOC = """
 n_components : int, "auto" or None, default="auto"
-    Train on at most this many directions among the scaled columns: those of partial
-    least squares, and the leading principal axes. They are folded into `coefs_`.
-    ``"auto"`` is 32 for over 100 columns. None trains on every column, as published.
+    Train on this many directions among the scaled columns: some along which the
+    targets slope or curve, and the leading principal axes. A warm start also keeps
+    those in use. They are folded into `coefs_`. ``"auto"`` is 32 for over 100 columns.
+    None trains on every column, as published.
 """
 
 _EVALS_DOC = """
@@ -113,6 +116,7 @@ class _GradientFree(_Published, BaseColonyMLP):
     momentum: float = 0.7
     recombination: float = 1.0
     sigma_sharing: float = 0.9
+    max_iter: int = 2000
     n_components: int | str | None = "auto"
 
     _optimizer: ClassVar[type[ACOR]] = ACOR
@@ -129,12 +133,18 @@ class _GradientFree(_Published, BaseColonyMLP):
     def _rules(self) -> dict[str, Rule]:
         return super()._rules() | {"n_components": one_of("auto") | integer(1) | NONE}
 
-    def _input_scaling(self, train: Table, resume: bool) -> InputScaling:
-        inputs, size = super()._input_scaling(train, resume), self.n_components
+    def _input_scaling(
+        self, train: Table, outputs: TargetScaling, resume: bool
+    ) -> InputScaling:
+        inputs = super()._input_scaling(train, outputs, resume)
+        size = self.n_components
         if isinstance(size, str):
             size = _AUTO_COMPONENTS if inputs.n_inputs > _MANY_COLUMNS else None
         if size is not None and size < inputs.n_inputs:
-            inputs.reduce(train, size, self.whiten, self.coefs_[0] if resume else None)
+            tamed = train._replace(targets=outputs.tame(train.targets))
+            inputs.reduce(
+                tamed, int(size), self.whiten, self.coefs_[0] if resume else None
+            )
         return inputs
 
     @staticmethod

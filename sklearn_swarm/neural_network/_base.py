@@ -33,8 +33,9 @@ from .._validation import check_numbers
 from ..network import ACTIVATIONS, Loss, Network, Objective, predict_sums
 from ..optimize._stopping import STOPPING_RULES, Stopping
 from ._problem import Problem
-from ._scaling import InputScaling, TargetScaling
+from ._scaling import InputScaling
 from ._table import CHUNK_ROWS, Table
+from ._targets import TargetScaling
 
 _SIZES = Rule(
     "a sequence of positive integers",
@@ -138,7 +139,10 @@ class BaseMLP(BaseEstimator, ABC):
             start = self._last_weights(problem) if resume else None
             steps = self._search(problem, train, start, rng)
             judge = None if held_out is None else self._judge(problem, held_out)
-            weights = self._follow(steps, judge, start, stopping)
+            incumbent = None
+            if start is not None and self.early_stopping:
+                incumbent = start, self._cost(problem, train)(start)
+            weights = self._follow(steps, judge, incumbent, stopping)
             self.coefs_, self.intercepts_ = problem.layers(weights)
         self.activation_ = self.activation
         self.out_activation_ = problem.loss.out_activation
@@ -177,12 +181,22 @@ class BaseMLP(BaseEstimator, ABC):
         table, held_out = self._encode(X, y, sample_weight, X_val, y_val, resume)
         table = table.shuffled(self._order_seed)
         if held_out is None and self.early_stopping:
-            return table.split(self.validation_fraction, is_classifier(self))
+            return self._hold_out(table)
         return table, held_out
+
+    def _hold_out(self, table: Table) -> tuple[Table, Table]:
+        """Split the rows, holding out none that an earlier warm start trained on."""
+        bits = getattr(self, "_seen_", np.zeros(1, np.uint8))
+        seen = np.unpackbits(bits, count=len(table.targets)).astype(bool)
+        train, held = table.split(self.validation_fraction, is_classifier(self), seen)
+        if self.warm_start:
+            seen[train.index] = True
+            self._seen_ = np.packbits(seen)
+        return train, held
 
     def _pose(self, train: Table, resume: bool) -> Problem:
         loss, n_outputs, outputs = self._output_layer(train)
-        inputs = self._input_scaling(train, resume)
+        inputs = self._input_scaling(train, outputs, resume)
         hidden: Any = self.hidden_layer_sizes
         if not isinstance(hidden, str):
             hidden = np.ravel(hidden).tolist()
@@ -202,7 +216,9 @@ class BaseMLP(BaseEstimator, ABC):
         )
         return Problem(network, loss, inputs, outputs)
 
-    def _input_scaling(self, train: Table, resume: bool) -> InputScaling:
+    def _input_scaling(
+        self, train: Table, outputs: TargetScaling, resume: bool
+    ) -> InputScaling:
         return InputScaling(train, self.scaling, self.whiten)
 
     def _last_weights(self, problem: Problem) -> Array:
@@ -212,15 +228,16 @@ class BaseMLP(BaseEstimator, ABC):
         self,
         steps: Iterator[Step],
         judge: Callable[[Array], float] | None,
-        start: Array | None,
+        kept: tuple[Array, float] | None,
         stopping: Stopping,
     ) -> Array:
-        """Run a search until it stops, record its curves and return its result."""
+        """Run a search until it stops, record its curves and return its result.
+
+        `kept` is the weights to beat on the held-out rows, and their training loss.
+        """
         losses: list[float] = []
         held_losses: list[float] = []
-        kept, least, judged = None, np.inf, None
-        if start is not None and judge and self.early_stopping:
-            kept, least = (start, self.best_loss_), judge(start)
+        least, judged = judge(kept[0]) if kept and judge else np.inf, None
         label = type(self).__name__
         with progress(self.verbose, self.max_iter, label, self._iteration) as show:
             for weights, loss, watched in steps:
@@ -248,9 +265,10 @@ class BaseMLP(BaseEstimator, ABC):
     def _record(self, losses: list, held_losses: list, best_loss: float) -> None:
         """Add a call's curves to those of the calls that it went on from."""
         before = getattr(self, "loss_curve_", [])
+        # For the same weights on the same rows, any rise is float32 rounding.
         if before and np.isclose(losses[0], before[-1], rtol=1e-5, atol=0):
-            # The same weights on the same rows: any rise is float32 rounding.
             losses = [min(loss, before[-1]) for loss in losses]
+        if before and np.isclose(best_loss, self.best_loss_, rtol=1e-5, atol=0):
             best_loss = min(best_loss, self.best_loss_)
         self.loss_curve_: list[float] = [*before, *losses]
         earlier = getattr(self, "validation_loss_curve_", None) or ()
@@ -272,6 +290,10 @@ class BaseMLP(BaseEstimator, ABC):
     def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
         """A function from weights to their loss on held-out rows."""
         return problem.objective(table).loss_of
+
+    def _cost(self, problem: Problem, train: Table) -> Callable[[Array], float]:
+        """A function from weights to what the search minimises."""
+        return self._objective(problem, train).loss_of
 
     def _objective(self, problem: Problem, train: Table) -> Objective:
         """The penalised loss on the training rows."""

@@ -5,12 +5,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.class_weight import compute_class_weight
 
 from .._classifying import ProbabilisticClassifier
 from .._params import NONE, Rule, one_of, real
 from .._typing import Array
-from .._validation import check_numbers, check_sample_weight, encode_labels
+from .._validation import (
+    check_not_mixed,
+    check_numbers,
+    check_sample_weight,
+    encode_labels,
+)
 from ..network import (
     BinaryLogLoss,
     LogisticSquaredError,
@@ -19,8 +23,8 @@ from ..network import (
     probabilities,
 )
 from ._base import BaseMLP
-from ._scaling import TargetScaling
 from ._table import Table
+from ._targets import TargetScaling
 
 _CLASS_WEIGHTS = Rule(
     "a dict from labels to non-negative numbers",
@@ -62,6 +66,7 @@ class BaseMLPClassifier(ProbabilisticClassifier, BaseMLP):
     def _encode(
         self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, resume: bool
     ) -> tuple[Table, Table | None]:
+        check_not_mixed(y, "y")
         X, y = check_numbers(self, X, y, reset=not resume)
         weights = check_sample_weight(sample_weight, len(y))
         classes, labels = encode_labels(y, weights)
@@ -71,11 +76,12 @@ class BaseMLPClassifier(ProbabilisticClassifier, BaseMLP):
                 f"got {classes}."
             )
         self.classes_ = classes
-        per_class = self._class_weights(y, np.bincount(labels, weights))
+        per_class = self._class_weights(np.bincount(labels, weights))
         weights = per_class[labels] * (1 if weights is None else weights)
         table = Table.of(X, labels, weights)
         if X_val is None:
             return table, None
+        check_not_mixed(y_val, "y_val")
         X_val, y_val = check_numbers(self, X_val, y_val, reset=False)
         if unknown := set(y_val.tolist()) - set(classes.tolist()):
             raise ValueError(f"y_val holds labels that y does not: {unknown}.")
@@ -83,12 +89,18 @@ class BaseMLPClassifier(ProbabilisticClassifier, BaseMLP):
         weights = check_sample_weight(per_class[labels], len(labels))
         return table, Table.of(X_val, labels, weights)
 
-    def _class_weights(self, y: Array, totals: Array) -> Array:
+    def _class_weights(self, totals: Array) -> Array:
         if self.class_weight is None:
             return np.ones(len(totals))
-        if self.class_weight == "balanced":
+        if isinstance(self.class_weight, str):
             return 1 / np.where(totals > 0, totals, np.inf)
-        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        # Not compute_class_weight, which takes a label such as "1" for a number.
+        labels, given = self.classes_.tolist(), self.class_weight
+        if given.keys() - labels and labels - given.keys():
+            raise ValueError(
+                f"class_weight is for {list(given)}, but the classes are {labels}."
+            )
+        weights = np.array([given.get(label, 1) for label in labels], float)
         if np.count_nonzero(weights * totals) < 2:
             raise ValueError("class_weight leaves fewer than two classes to learn.")
         return weights

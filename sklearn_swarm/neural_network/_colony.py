@@ -24,6 +24,10 @@ from ._table import Table
 
 #: Generations between two looks at the score, while a colony trains on the loss.
 _ROUND = 10
+#: The fewest ants that a colony ranked by a score sends out.
+_SCORE_ANTS = 10
+#: Early stopping may end a fit within one sample, so fewer chunks are not sampled.
+_EARLY_STOPPING_CHUNKS = 32
 #: Each stage's samples of rows are this many times the size of the last stage's.
 _GROWTH = 4
 #: Generations on one sample: enough to repay scoring the archive, too few to overfit.
@@ -83,7 +87,7 @@ class BaseColonyMLP(BaseMLP):
         }
 
     def _n_vectors(self) -> int:
-        return 7 * (self.archive_size + self.n_ants)
+        return 7 * (int(self.archive_size) + int(self.n_ants))
 
     def _search(
         self,
@@ -110,7 +114,8 @@ class BaseColonyMLP(BaseMLP):
         """Train on samples of the rows while they help, and then on all of them."""
         objective = self._objective(problem, train)
         colony, best = self._colony(problem, train, start, rng, saved), None
-        if start is None and self.sample_rows:
+        few = self.early_stopping and len(objective.chunks) < _EARLY_STOPPING_CHUNKS
+        if start is None and self.sample_rows and not few:
             for best in self._on_samples(colony, objective, self._tol(train)):
                 yield best
         for step in self._descend(colony, partial(self._evaluate, objective), best):
@@ -126,21 +131,22 @@ class BaseColonyMLP(BaseMLP):
         rng: np.random.Generator,
     ) -> Iterator[Step]:
         """Train on the loss, in at most half of `max_iter`, and then on the score."""
-        cost, scored = self._scorer(problem, train), None
+        cost, centre = self._scorer(problem, train), start
         best: Any = None
         if start is None:
             patience = self.n_iter_no_change or _ROUND
             stopping = Stopping(self.max_iter // 2, patience, self._tol(train))
-            for start, _, mean in self._by_loss(problem, train, None, rng):
+            for weights, _, mean in self._by_loss(problem, train, None, rng):
                 done = stopping.update(mean and self._loss_for_tol(mean))
                 due = best is None or done or stopping.n_iter % _ROUND == 0
-                if due and start is not scored:
-                    best, scored = _better(best, start, cost(start[None])[0]), start
+                if due and weights is not centre:
+                    centre = weights
+                    best = _better(best, weights, cost(weights[None])[0])
                 yield best
                 if done:
                     break
-        if start is not None:
-            colony = self._score_colony(problem.network, start, rng)
+        if centre is not None:
+            colony = self._score_colony(problem.network, centre, rng)
             yield from self._descend(colony, lambda ants: (cost(ants),), best)
 
     def _watched(self, loss: float) -> float:
@@ -182,7 +188,10 @@ class BaseColonyMLP(BaseMLP):
                 islice(self._generations(colony, partial(self._evaluate, part)), _STAY)
                 for part in objective.samples(size)
             ):
-                if best is None or (stopping.n_iter + 1) % interval == 0:
+                # Early looks are closer, in case a budget or validation ends the fit.
+                n_iter = stopping.n_iter + 1
+                early = size == 1 and n_iter < interval and n_iter.bit_count() == 1
+                if best is None or early or n_iter % interval == 0:
                     weights = colony.archive[0]
                     best = _better(best, weights, objective.loss_of(weights))
                 yield best
@@ -218,6 +227,10 @@ class BaseColonyMLP(BaseMLP):
             colony.pace = Pace(*saved[1:])
         return colony
 
+    def _last_weights(self, problem: Problem) -> Array:
+        weights, bounds = super()._last_weights(problem), self._bounds(problem.network)
+        return weights if bounds is None else weights.clip(*bounds.T.astype("f4"))
+
     def _bounds(self, network: Network) -> Array | None:
         if self.weight_bound is None:
             return None
@@ -240,7 +253,7 @@ class BaseColonyMLP(BaseMLP):
         return ACOR(
             self._bounds(network),
             archive_size=self.archive_size,
-            n_ants=max(self.n_ants, _ROUND),
+            n_ants=max(self.n_ants, _SCORE_ANTS),
             q=self.q,
             xi=self.xi,
             initial=self._cloud(centre, spread, rng),
@@ -250,6 +263,10 @@ class BaseColonyMLP(BaseMLP):
     def _scorer(self, problem: Problem, table: Table) -> Costs:
         classes = getattr(self, "classes_", None)
         return negated_scores(self.scoring, problem, table, classes)
+
+    def _cost(self, problem: Problem, train: Table) -> Callable[[Array], float]:
+        by_score = self.scoring is not None
+        return (self._judge if by_score else super()._cost)(problem, train)
 
     def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
         if self.scoring is None:

@@ -1,6 +1,7 @@
 """A few directions among many columns, for a search that pays for every weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.linalg import orth
@@ -8,8 +9,10 @@ from scipy.linalg import orth
 from .._typing import Array
 from ..network import Rows
 
-#: Rounds of partial least squares, and of the power method for the principal axes.
+#: Rounds of partial least squares, and of the search for the principal axes.
 _ROUNDS = 3
+#: The curvature's axes stand out less from the noise, so they take more rounds.
+_CURVATURE_ROUNDS = 8
 #: What is left of a unit vector at this length is float32 rounding.
 _ROUNDING = 1e-4
 
@@ -22,22 +25,34 @@ class Covariance:
     ) -> None:
         self._chunks, self._shares, self.n_columns = chunks, shares, n_columns
 
-    def times(self, vectors: Array) -> Array:
-        """Its product with `vectors`, of shape (n_columns, n_vectors)."""
+    def times(self, vectors: Array, factors: Sequence[Array] = ()) -> Array:
+        """Its product with `vectors`, of shape (n_columns, n_vectors).
+
+        `factors` has, for each chunk, one more weight of any sign for each row.
+        """
         block = np.pad(vectors.astype(np.float32), [(0, 1), (0, 0)])
         sums = [np.empty((block.shape[1], r.n_rows), np.float32) for r in self._chunks]
         for rows, out in zip(self._chunks, sums, strict=True):
             rows.project(block, out)
+        for out, factor in zip(sums, factors, strict=False):
+            out *= factor
         return self.with_values(sums)
+
+    def centred(self, values: Sequence[Array]) -> list[Array]:
+        """Values of shape (..., n_rows) for each chunk, less their mean."""
+        mean = np.expand_dims(sum(map(np.dot, values, self._shares)), -1)
+        return [part - mean.astype(np.float32) for part in values]
 
     def with_values(self, values: Sequence[Array]) -> Array:
         """The columns' covariance with values (n_values, n_rows) for each chunk."""
-        mean = sum(map(np.dot, values, self._shares))
         product = np.empty((self.n_columns + 1, len(values[0])), np.float32)
         total = np.zeros(product.shape)
-        for rows, part, shares in zip(self._chunks, values, self._shares, strict=True):
-            rows.back_project(((part.T - mean).T * shares).astype(np.float32), product)
+        parts = zip(self._chunks, self.centred(values), self._shares, strict=True)
+        for rows, part, shares in parts:
+            rows.back_project((part * shares).astype(np.float32), product)
             total += product
+        if not np.isfinite(total).all():
+            raise ValueError("The columns are too large to use with scaling=None.")
         return total[:-1]
 
 
@@ -47,20 +62,35 @@ def leading_directions(
     """At most `n_directions` orthonormal columns, which keep what matters of the rows.
 
     Up to half are those of partial least squares, which hold a linear signal however
-    little variance it has. The others are near the leading principal axes.
+    little variance it has. An eighth are the principal Hessian directions (Li, 1992),
+    which hold squares and products. The others are near the leading principal axes.
     """
     linear, block = np.empty((covariance.n_columns, 0)), covariance.with_values(targets)
     for _ in range(_ROUNDS):
         known = linear.shape[1]
-        linear = extend(linear, block)[:, : -(-n_directions // 2)]
+        linear = extend(linear, block)[:, : (n_directions + 1) // 2]
         if linear.shape[1] == known:
             break
         block = covariance.times(linear[:, known:])
     # A fixed start, so that a warm start on the same rows finds the same directions.
-    axes = np.random.default_rng(0).normal(size=(covariance.n_columns, n_directions))
-    for _ in range(_ROUNDS):
-        axes = orth(covariance.times(axes), 1e-6)
-    return extend(linear, axes[:, : n_directions - linear.shape[1]])
+    rng = np.random.default_rng(0)
+    start = rng.normal(size=(covariance.n_columns, n_directions))
+    basis = linear
+    if n_curved := n_directions // 8:
+        mixture = rng.normal(size=len(targets[0]))
+        factors = covariance.centred([mixture @ part for part in targets])
+        curvature = partial(covariance.times, factors=factors)
+        axes = _leading_axes(curvature, start[:, : 2 * n_curved], _CURVATURE_ROUNDS)
+        basis = extend(basis, axes[:, :n_curved])
+    axes = _leading_axes(covariance.times, start, _ROUNDS)
+    return extend(basis, axes[:, : n_directions - basis.shape[1]])
+
+
+def _leading_axes(times: Callable[[Array], Array], axes: Array, n_rounds: int) -> Array:
+    """The power method, for the matrix that `times` multiplies by."""
+    for _ in range(n_rounds):
+        axes = orth(times(axes), 1e-6) if axes.size else axes
+    return axes
 
 
 def extend(basis: Array, vectors: Array) -> Array:

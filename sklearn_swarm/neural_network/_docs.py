@@ -42,7 +42,9 @@ quantile : float, default=$quantile
     The quantile in (0, 1) for ``loss="quantile"``.
 scale_target : bool, default=$scale_target
     Standardise each target for training. Losses and `tol` are then in those units;
-    predictions are always in the target's own.
+    predictions are always in the target's own. Except under the squared error,
+    outliers in up to 5% of the rows at either end do not set the scale, and are drawn
+    in to 200 times the range of the others.
 adaptive_alpha : bool, default=$adaptive_alpha
     Add the penalty to the root of the mean squared error, and measure `tol` there.
     The penalty then weighs more on noisy data and less on clean data. The absolute
@@ -66,6 +68,8 @@ validation_fraction : float, default=$validation_fraction
     The share of rows that `early_stopping` holds out if `fit` gets no `X_val`.
 warm_start : bool, default=$warm_start
     Go on from the last fit, with a new budget. Columns and classes must be the same.
+    `early_stopping` knows the rows already trained on by their places, so add new
+    rows at the end, or pass `X_val`.
 verbose : int, default=$verbose
     1 shows a progress bar with the best loss. It needs the extra ``progress``.
 random_state : int, RandomState, Generator or None, default=$random_state

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._typing import Array
 from ..network import Chunk, Loss, Network, Objective, Penalty
-from ._scaling import InputScaling, TargetScaling
+from ._scaling import InputScaling
 from ._table import Table
+from ._targets import TargetScaling
 
 
 @dataclass
@@ -46,10 +47,10 @@ class Problem:
     def start_scale(self, table: Table) -> float:
         """A factor on random first weights.
 
-        With more inputs than rows, training never corrects most of their directions,
-        and whatever they start with stays in the model as noise.
+        With few rows per input, training never corrects most of their directions, and
+        whatever they start with stays in the model as noise.
         """
-        return min(max(len(table.index) / (2 * self.inputs.n_inputs + 1), 0.2), 1.0)
+        return min(max(len(table.index) / (30 * self.inputs.n_inputs + 1), 0.2), 1.0)
 
     def layers(self, weights: Array) -> tuple[list[Array], list[Array]]:
         """`coefs_` and `intercepts_`, for raw inputs and targets."""

@@ -13,8 +13,8 @@ from .._typing import Array
 from .._validation import check_numbers, check_sample_weight
 from ..network import AbsoluteError, HuberLoss, Loss, QuantileLoss, SquaredError
 from ._base import BaseMLP
-from ._scaling import TargetScaling
 from ._table import Table
+from ._targets import TargetScaling
 
 _HUBER_DELTA = 0.25
 
@@ -81,7 +81,10 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
             "absolute_error": AbsoluteError(),
             "quantile": QuantileLoss(self.quantile),
         }
-        scaling = TargetScaling(train, self.scale_target)
+        quantile = {"squared_error": None, "quantile": self.quantile}.get(
+            self.loss, 0.5
+        )
+        scaling = TargetScaling(train, self.scale_target, quantile)
         return losses[self.loss], train.targets.shape[1], scaling
 
     def _penalty_on_root(self) -> bool:

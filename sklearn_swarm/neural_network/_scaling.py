@@ -1,4 +1,4 @@
-"""Scaling inputs and targets for training, and folding that into the weights."""
+"""Scaling inputs for training, and folding that into the weights."""
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -7,6 +7,7 @@ from .._typing import Array, Matrix
 from ..network import DenseRows, Rows, SparseRows
 from ._components import Covariance, extend, leading_directions
 from ._table import Table
+from ._targets import TargetScaling
 
 #: Past this many columns, finding the principal axes costs more than it saves.
 MAX_WHITENED_COLUMNS = 256
@@ -16,6 +17,8 @@ _RARE = 0.02
 #: Whitening adds this share of the mean variance to each, so that noise stays small.
 #: It adds more when there are few rows per column to estimate the axes from.
 _RIDGE, _RIDGE_PER_COLUMN = 0.05, 25
+#: A weight on a column of a narrower range could overflow.
+_UNDERFLOW = 1e-280
 
 
 class InputScaling:
@@ -31,6 +34,7 @@ class InputScaling:
         table = table._replace(index=np.sort(table.index))  # quicker to read
         low, high = self._extremes(table)
         varies = high - low > 4 * np.spacing(np.maximum(abs(low), abs(high)))
+        varies &= high - low > _UNDERFLOW
         self._columns = np.flatnonzero(varies)
         low, high = low[varies], high[varies]
         self.n_inputs = len(low)
@@ -130,7 +134,9 @@ class InputScaling:
         if len(self._columns) < self._n_features:
             rows = rows[:, self._columns]
         if self._sparse:
-            rows.data -= self._shift[rows.indices]
+            if self._shift.any():  # held-out rows may have zeros in those columns
+                ones = csr_array(np.ones((len(part), 1)))
+                rows = rows - ones @ csr_array(self._shift[None])
             rows.data /= self._range[rows.indices]
         else:
             rows -= self._shift
@@ -160,39 +166,6 @@ class InputScaling:
             if cross:
                 products += (rows.T * shares) @ rows
         return mean, square, filled, products
-
-
-class TargetScaling:
-    """Standardises each output, or leaves all as they are."""
-
-    def __init__(self, table: Table, enabled: bool) -> None:
-        self._mean, self._scale = np.zeros(1), np.ones(1)
-        if enabled:
-            y, weights = table.targets[table.index], table.weights[table.index]
-            size = np.ptp(y, axis=0)
-            unit = (y - y[0]) / np.where(size > 0, size, 1)  # safe to square
-            mean = np.average(unit, axis=0, weights=weights)
-            variance = np.average((unit - mean) ** 2, axis=0, weights=weights)
-            self._mean, self._scale = y[0] + mean * size, np.sqrt(variance) * size
-        # A constant target has a scale of 0, and so is predicted exactly.
-        self._divisor = np.where(self._scale > 0, self._scale, 1)
-        self._enabled = enabled
-
-    def scale(self, targets: Array) -> Array:
-        """Targets in the units that the network is trained in."""
-        return (targets - self._mean) / self._divisor if self._enabled else targets
-
-    def restore(self, outputs: Array) -> Array:
-        """The inverse of `scale`."""
-        return outputs * self._scale + self._mean
-
-    def fold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
-        """An output layer for raw targets, from the one for scaled targets."""
-        return coef * self._scale, self.restore(intercept)
-
-    def unfold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
-        """The inverse of `fold`."""
-        return coef / self._divisor, self.scale(intercept)
 
 
 def _whitening(covariance: Array, n_rows: int) -> tuple[Array, Array]:

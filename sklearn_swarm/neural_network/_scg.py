@@ -23,7 +23,7 @@ _BURN_IN = 16
 _START_DOC = """
 init : {"glorot", "chaotic"}, default=$init
     Draw the first weights within Glorot's limits uniformly, or from the logistic map
-    as Tian et al. (2008) do. They are shrunk if columns rival rows in number.
+    as Tian et al. (2008) do. They are shrunk below 30 rows per column.
 init_scale : float, default=$init_scale
     A factor on the first layer's initial weights. Above 1 suits wiggly targets.
 curvature : {"loss", "gradient"}, default=$curvature

@@ -175,7 +175,7 @@ class ACOR(Optimizer):
             low, high = self._bounds
             n_dims = len(low)
             check_memory(
-                8 * 4 * (size + self._n_ants) * n_dims,
+                8 * 4 * (int(size) + int(self._n_ants)) * n_dims,
                 f"An archive of {size:,} members in {n_dims:,} dimensions",
                 "Use a smaller archive_size or n_ants.",
             )

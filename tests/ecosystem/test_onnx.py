@@ -27,9 +27,9 @@ def test_onnxruntime_predicts_the_same_on_unscaled_inputs(cls, dtype):
     X = (X * np.logspace(-3, 5, X.shape[1]) + 1000).astype(dtype)
     if cls in CLASSIFIERS:
         model = quick(cls).fit(X, np.array(["a", "b", "c"])[y])
-        labels, proba = run(model, X, options={"zipmap": False})
+        labels, proba = run(model, X)
         assert_array_equal(labels, model.predict(X))
-        assert_allclose(proba, model.predict_proba(X), atol=1e-6)
+        assert_allclose(pd.DataFrame(proba), model.predict_proba(X), atol=1e-6)
     else:
         model = quick(cls).fit(X, np.c_[y, -y])
         assert_allclose(run(model, X)[0], model.predict(X), 1e-6)

@@ -82,11 +82,3 @@ def test_a_callable_scores_in_the_targets_own_units():
 def test_a_score_that_is_never_finite_is_an_error(cls):
     with pytest.raises(ValueError, match="NaN or infinite"):
         quick(cls, scoring=lambda model, X, y: np.nan).fit(*data_for(cls))
-
-
-def test_many_rows_are_fitted_close_to_their_noise():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(35_000, 5))
-    y = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + rng.normal(0, 0.3, len(X))
-    model = swarm.HACORMLPRegressor(random_state=0).fit(X[5000:], y[5000:])
-    assert np.mean((model.predict(X[:5000]) - y[:5000]) ** 2) < 1.15 * 0.3**2

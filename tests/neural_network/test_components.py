@@ -38,6 +38,20 @@ def test_a_signal_in_a_few_of_many_alike_columns_is_kept():
     assert model.score(X[1000:], y[1000:]) > 0.9
 
 
+def test_a_product_of_two_of_many_alike_columns_is_kept():
+    X = np.random.default_rng(0).normal(size=(6000, 101))
+    y = X[:, 0] * X[:, 1] > 0
+    model = swarm.ACORMLPClassifier(random_state=0).fit(X[:4000], y[:4000])
+    assert model.score(X[4000:], y[4000:]) > 0.78
+
+
+def test_outliers_do_not_choose_the_directions_of_a_robust_loss():
+    X, y = make_regression(2000, 150, n_informative=5, noise=10, random_state=0)
+    y[:20] += 1e6
+    model = swarm.ACORMLPRegressor(loss="absolute_error", random_state=0)
+    assert model.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.7
+
+
 @plain
 @pytest.mark.parametrize(
     ("n_rows", "n_components", "rank"), [(600, "auto", 32), (600, None, 40), (6, 20, 5)]

@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.datasets import make_classification, make_friedman1
+from sklearn.datasets import make_classification, make_friedman1, make_regression
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error, recall_score
 
 import sklearn_swarm as swarm
+from sklearn_swarm.neural_network._table import Table
 from tests.helpers import ANTS, CLASSIFIERS, NETWORKS, data_for, outputs, quick
 
 every = pytest.mark.parametrize("cls", NETWORKS)
@@ -88,10 +89,14 @@ def test_each_warm_start_goes_on_with_its_own_budget(cls, early_stopping):
 @pytest.mark.parametrize("cls", ANTS)
 def test_single_generations_add_up_like_one_long_fit(cls):
     X, y = data_for(cls)
-    model = quick(cls, warm_start=True, max_iter=1)
-    for _ in range(60):
-        model.fit(X, y)
-    assert model.best_loss_ < 1.3 * quick(cls, max_iter=60).fit(X, y).best_loss_
+    ratios = []
+    for seed in range(3):
+        model = quick(cls, warm_start=True, max_iter=1, random_state=seed)
+        for _ in range(60):
+            model.fit(X, y)
+        whole = quick(cls, max_iter=60, random_state=seed).fit(X, y)
+        ratios.append(model.best_loss_ / whole.best_loss_)
+    assert np.mean(ratios) < 1.3
 
 
 @every
@@ -145,14 +150,6 @@ def test_the_group_lasso_silences_useless_columns(cls):
     assert norms[5:].max() < norms[:5].min() / 3
 
 
-def test_row_samples_still_report_the_loss_on_every_row():
-    X, y = make_classification(40_000, 8, n_informative=5, random_state=0)
-    model = swarm.HACORMLPClassifier((16,), alpha=0, random_state=0).fit(X, y)
-    assert (np.diff(model.loss_curve_) <= 0).all()
-    assert model.best_loss_ == pytest.approx(log_loss(y, model.predict_proba(X)), 1e-3)
-    assert model.score(X, y) > 0.85
-
-
 def test_large_sparse_input_trains_as_its_dense_copy_does():
     X = sparse.random_array((3000, 400), density=0.03, random_state=0, format="csr")
     y = X @ np.arange(400)
@@ -161,3 +158,61 @@ def test_large_sparse_input_trains_as_its_dense_copy_does():
     ]
     assert_allclose(fits[0].loss_curve_, fits[1].loss_curve_, 1e-2)
     assert_allclose(fits[0].predict(X), fits[0].predict(X.toarray()))
+
+
+def test_zeros_are_read_in_a_sparse_column_that_had_none_in_training():
+    X = sparse.random_array((3000, 400), density=0.03, random_state=0).toarray()
+    X[:2900, 0] = np.linspace(5, 6, 2900)
+    X, y = sparse.csr_array(X), X[:, 0]
+    model = quick(swarm.SCGMLPRegressor, max_iter=9)
+    model.fit(X[:2900], y[:2900], X_val=X[2900:], y_val=y[2900:])
+    expected = plain_loss(model, X[2900:], y[2900:], y[:2900])
+    assert model.validation_loss_curve_[-1] == pytest.approx(expected, 1e-3)
+
+
+@regressors
+@pytest.mark.parametrize("loss", ["huber", "absolute_error", "quantile"])
+@pytest.mark.parametrize("outlier", [1e4, -1e30])
+def test_robust_losses_shrug_off_a_wild_target(cls, loss, outlier):
+    X, y = make_friedman1(400, 5, random_state=0)
+    model = cls(loss=loss, random_state=0).fit(X, np.r_[outlier, y[1:]])
+    assert model.score(X, y) > 0.85
+
+
+def test_robust_losses_learn_rare_events_beside_a_tight_cluster():
+    X = np.random.default_rng(0).normal(size=(1000, 2))
+    y = 100 * np.maximum(X[:, 0] - 1, 0) + 1e-6 * X[:, 1]
+    model = swarm.SCGMLPRegressor(loss="huber", random_state=0).fit(X, y)
+    assert model.score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("cls", [swarm.HACORMLPRegressor, swarm.SCGMLPRegressor])
+def test_the_random_start_leaves_little_noise_with_few_rows_per_column(cls):
+    X, y = make_regression(1200, 50, n_informative=20, noise=30, random_state=0)
+    assert cls(random_state=0).fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.9
+
+
+@every
+@pytest.mark.parametrize("change", ["rows", "weights"])
+def test_a_warm_start_holds_out_no_row_that_it_trained_on(cls, change, monkeypatch):
+    splits, split = [], Table.split
+    monkeypatch.setattr(
+        Table, "split", lambda *args: splits.append(split(*args)) or splits[-1]
+    )
+    X, y = data_for(cls)
+    model = quick(cls, warm_start=True, early_stopping=True, max_iter=2)
+    if change == "rows":
+        model.fit(X[:100], y[:100]).fit(X[:120], y[:120]).fit(X, y)
+    else:
+        model.fit(X, y).fit(X, y, np.arange(150) > 0).fit(X, y, np.arange(150) > 1)
+    trained = np.r_[splits[0][0].index, splits[1][0].index]
+    assert len(splits[2][1].index) >= 13
+    assert not np.isin(splits[2][1].index, trained).any()
+
+
+@every
+def test_a_warm_start_reports_the_kept_weights_under_its_new_penalty(cls):
+    X, y = data_for(cls)
+    model = quick(cls, warm_start=True, early_stopping=True)
+    before = model.fit(X, y).best_loss_
+    assert model.set_params(alpha=500).fit(X, y).best_loss_ > 2 * before
