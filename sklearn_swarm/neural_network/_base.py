@@ -2,9 +2,9 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,6 +33,7 @@ from .._validation import check_numbers
 from ..network import ACTIVATIONS, Loss, Network, Objective, predict_sums
 from ..optimize._stopping import STOPPING_RULES, Stopping
 from ._problem import Problem
+from ._record import Cost, Record, Step
 from ._scaling import InputScaling
 from ._table import CHUNK_ROWS, Table
 from ._targets import TargetScaling
@@ -49,16 +50,6 @@ _SIZES = Rule(
 def earns_depth(n_rows: int, n_outputs: int) -> bool:
     """Whether two narrow hidden layers are likely to beat one wide one."""
     return n_rows >= 10_000 and n_outputs <= 16
-
-
-class Step(NamedTuple):
-    """Where a search stands after an iteration."""
-
-    #: The best weights so far. The search must not alter this array later.
-    weights: Array
-    loss: float
-    #: The figure whose plateau ends the search, or None if it is too soon to stop.
-    watched: float | None
 
 
 @dataclass(repr=False, eq=False)
@@ -137,13 +128,10 @@ class BaseMLP(BaseEstimator, ABC):
         with one_thread():
             problem = self._pose(train, resume)
             start = self._last_weights(problem) if resume else None
-            steps = self._search(problem, train, start, rng)
-            judge = None if held_out is None else self._judge(problem, held_out)
-            incumbent = None
-            if start is not None and self.early_stopping:
-                incumbent = start, self._cost(problem, train)(start)
-            weights = self._follow(steps, judge, incumbent, stopping)
-            self.coefs_, self.intercepts_ = problem.layers(weights)
+            record = self._new_record(problem, train, held_out, start)
+            self._follow(self._search(problem, train, start, rng), record, stopping)
+            self._keep(problem, record)
+        self._warn_if_unfinished(stopping)
         self.activation_ = self.activation
         self.out_activation_ = problem.loss.out_activation
         return self
@@ -224,46 +212,36 @@ class BaseMLP(BaseEstimator, ABC):
     def _last_weights(self, problem: Problem) -> Array:
         return problem.weights(self.coefs_, self.intercepts_)
 
-    def _follow(
-        self,
-        steps: Iterator[Step],
-        judge: Callable[[Array], float] | None,
-        kept: tuple[Array, float] | None,
-        stopping: Stopping,
-    ) -> Array:
-        """Run a search until it stops, record its curves and return its result.
+    def _new_record(
+        self, problem: Problem, train: Table, held: Table | None, start: Array | None
+    ) -> Record:
+        incumbent = None
+        if start is not None and self.early_stopping:
+            incumbent = Step(start, self._cost(problem, train)(start))
+        judge = None if held is None else self._judge(problem, held)
+        return Record(judge, self.early_stopping, incumbent)
 
-        `kept` is the weights to beat on the held-out rows, and their training loss.
-        """
-        losses: list[float] = []
-        held_losses: list[float] = []
-        least, judged = judge(kept[0]) if kept and judge else np.inf, None
+    def _follow(
+        self, steps: Iterator[Step], record: Record, stopping: Stopping
+    ) -> None:
+        """Run a search until it stops."""
         label = type(self).__name__
         with progress(self.verbose, self.max_iter, label, self._iteration) as show:
-            for weights, loss, watched in steps:
-                losses.append(loss)
-                show(loss)
-                if judge:
-                    new = weights is not judged
-                    held_losses.append(judge(weights) if new else held_losses[-1])
-                    judged = weights
-                if not self.early_stopping or kept is None or held_losses[-1] < least:
-                    kept, least = (weights, loss), held_losses[-1] if judge else loss
-                if self.early_stopping and watched is not None:
-                    watched = least
-                if stopping.update(watched and self._watched(watched)):
+            for step in steps:
+                show(step.loss)
+                watched = record.add(step)
+                if stopping.update(None if watched is None else self._watched(watched)):
                     break
-        if kept is None or not np.isfinite(kept[1]):
+
+    def _keep(self, problem: Problem, record: Record) -> None:
+        """Store the result, and add its curves to those that it went on from."""
+        if not (record.losses and record.kept and np.isfinite(record.kept.loss)):
             raise ValueError(
                 "Every loss was NaN or infinite. Leave the scaling of inputs and "
                 "targets on, and check that any scorer returns finite numbers."
             )
-        self._record(losses, held_losses, kept[1])
-        self._warn_if_unfinished(stopping)
-        return kept[0]
-
-    def _record(self, losses: list, held_losses: list, best_loss: float) -> None:
-        """Add a call's curves to those of the calls that it went on from."""
+        self.coefs_, self.intercepts_ = problem.layers(record.kept.weights)
+        losses, best_loss = record.losses, record.kept.loss
         before = getattr(self, "loss_curve_", [])
         # For the same weights on the same rows, any rise is float32 rounding.
         if before and np.isclose(losses[0], before[-1], rtol=1e-5, atol=0):
@@ -272,7 +250,8 @@ class BaseMLP(BaseEstimator, ABC):
             best_loss = min(best_loss, self.best_loss_)
         self.loss_curve_: list[float] = [*before, *losses]
         earlier = getattr(self, "validation_loss_curve_", None) or ()
-        self.validation_loss_curve_ = [*earlier, *held_losses] if held_losses else None
+        held = record.held_losses
+        self.validation_loss_curve_ = [*earlier, *held] if held else None
         self.best_loss_: float = best_loss
         self.n_iter_: int = len(self.loss_curve_)
 
@@ -284,14 +263,14 @@ class BaseMLP(BaseEstimator, ABC):
                 f"{stopping.n_iter} {self._iteration}s, before the loss had settled. "
                 f"Raise {limit}, or set n_iter_no_change=None for a fixed budget.",
                 ConvergenceWarning,
-                stacklevel=5,
+                stacklevel=4,
             )
 
-    def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
+    def _judge(self, problem: Problem, table: Table) -> Cost:
         """A function from weights to their loss on held-out rows."""
         return problem.objective(table).loss_of
 
-    def _cost(self, problem: Problem, train: Table) -> Callable[[Array], float]:
+    def _cost(self, problem: Problem, train: Table) -> Cost:
         """A function from weights to what the search minimises."""
         return self._objective(problem, train).loss_of
 

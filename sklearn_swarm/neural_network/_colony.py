@@ -1,11 +1,9 @@
 """Running an ant colony on a network: on samples of rows, on the loss, on a score."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,9 +15,11 @@ from ..network import Network, Objective
 from ..optimize import ACOR
 from ..optimize._acor import COLONY_RULES, Pace
 from ..optimize._stopping import Stopping, relative
-from ._base import BaseMLP, Step
+from ._base import BaseMLP
 from ._by_score import Costs, negated_scores
 from ._problem import Problem
+from ._record import Cost, Step, better
+from ._sampling import on_samples
 from ._table import Table
 
 #: Generations between two looks at the score, while a colony trains on the loss.
@@ -28,26 +28,10 @@ _ROUND = 10
 _SCORE_ANTS = 10
 #: Early stopping may end a fit within one sample, so fewer chunks are not sampled.
 _EARLY_STOPPING_CHUNKS = 32
-#: Each stage's samples of rows are this many times the size of the last stage's.
-_GROWTH = 4
-#: Generations on one sample: enough to repay scoring the archive, too few to overfit.
-_STAY = 20
-#: A stage ends after this many looks at all the rows that show no gain.
-_LOOKS = 3
-#: Between two looks, the samples cover at least this share of the rows.
-_COVER = 0.1
 #: Colonies that rank by a score start this widely spread over the output intercepts.
 _INTERCEPT_SPREAD = 1.0
 #: Over the other weights they start with this share of `init_scale`.
 _WEIGHT_SPREAD = 0.1
-
-
-Evaluate = Callable[[Array], tuple[Any, ...]]
-
-
-def _better(best: Step | None, weights: Array, cost: float) -> Step:
-    """`best`, unless `weights` do as well or either cost is NaN."""
-    return best if best and cost > best.loss else Step(weights, float(cost), None)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -114,11 +98,16 @@ class BaseColonyMLP(BaseMLP):
         """Train on samples of the rows while they help, and then on all of them."""
         objective = self._objective(problem, train)
         colony, best = self._colony(problem, train, start, rng, saved), None
+
+        def run(rows: Objective) -> Iterator[None]:
+            return self._generations(colony, partial(self._evaluate, rows))
+
         few = self.early_stopping and len(objective.chunks) < _EARLY_STOPPING_CHUNKS
         if start is None and self.sample_rows and not few:
-            for best in self._on_samples(colony, objective, self._tol(train)):
+            limits = self.max_iter, self._tol(train), self._loss_for_tol
+            for best in on_samples(colony, run, objective, *limits):
                 yield best
-        for step in self._descend(colony, partial(self._evaluate, objective), best):
+        for step in self._descend(colony, run(objective), best):
             if self.warm_start and self.scoring is None:
                 self._colony_ = colony.archive - colony.best_x, *colony.pace
             yield step
@@ -141,18 +130,21 @@ class BaseColonyMLP(BaseMLP):
                 due = best is None or done or stopping.n_iter % _ROUND == 0
                 if due and weights is not centre:
                     centre = weights
-                    best = _better(best, weights, cost(weights[None])[0])
+                    best = better(best, weights, cost(weights[None])[0])
                 yield best
                 if done:
                     break
         if centre is not None:
             colony = self._score_colony(problem.network, centre, rng)
-            yield from self._descend(colony, lambda ants: (cost(ants),), best)
+            generations = self._generations(colony, lambda ants: (cost(ants),))
+            yield from self._descend(colony, generations, best)
 
     def _watched(self, loss: float) -> float:
         return self._loss_for_tol(loss) if self.scoring is None else relative(loss)
 
-    def _generations(self, colony: ACOR, evaluate: Evaluate) -> Iterator[None]:
+    def _generations(
+        self, colony: ACOR, evaluate: Callable[[Array], tuple]
+    ) -> Iterator[None]:
         """Score the archive, and then run one generation each time."""
         colony.rescore()
         colony.tell(*evaluate(colony.ask()))
@@ -164,40 +156,16 @@ class BaseColonyMLP(BaseMLP):
             yield
 
     def _descend(
-        self, colony: ACOR, evaluate: Evaluate, best: Step | None
+        self, colony: ACOR, generations: Iterator[None], best: Step | None
     ) -> Iterator[Step]:
         """Run generations on the true cost, unless it is never finite."""
-        for _ in self._generations(colony, evaluate):
+        for _ in generations:
             if colony.best_cost == np.inf:
                 return
-            best = _better(best, colony.best_x, colony.best_cost)
+            best = better(best, colony.best_x, colony.best_cost)
             # The mean stands still just when no ant enters the archive.
             mean = colony.archive_costs.sum() / self.archive_size
             yield Step(best.weights, best.loss, mean)
-
-    def _on_samples(
-        self, colony: ACOR, objective: Objective, tol: float
-    ) -> Iterator[Step]:
-        """Train on one sample of rows after another, larger when the loss stalls."""
-        n_chunks, size = len(objective.chunks), 1
-        best, budget = None, self.max_iter
-        while 3 * size <= n_chunks:  # a larger sample would save too little
-            interval = _STAY * math.ceil(_COVER * n_chunks / size)
-            stopping = Stopping(budget // 2, _LOOKS * interval, tol)
-            for _ in chain.from_iterable(
-                islice(self._generations(colony, partial(self._evaluate, part)), _STAY)
-                for part in objective.samples(size)
-            ):
-                # Early looks are closer, in case a budget or validation ends the fit.
-                n_iter = stopping.n_iter + 1
-                early = size == 1 and n_iter < interval and n_iter.bit_count() == 1
-                if best is None or early or n_iter % interval == 0:
-                    weights = colony.archive[0]
-                    best = _better(best, weights, objective.loss_of(weights))
-                yield best
-                if stopping.update(self._loss_for_tol(best.loss)):
-                    break
-            budget, size = budget - stopping.n_iter, size * _GROWTH
 
     def _colony(
         self,
@@ -264,11 +232,11 @@ class BaseColonyMLP(BaseMLP):
         classes = getattr(self, "classes_", None)
         return negated_scores(self.scoring, problem, table, classes)
 
-    def _cost(self, problem: Problem, train: Table) -> Callable[[Array], float]:
+    def _cost(self, problem: Problem, train: Table) -> Cost:
         by_score = self.scoring is not None
         return (self._judge if by_score else super()._cost)(problem, train)
 
-    def _judge(self, problem: Problem, table: Table) -> Callable[[Array], float]:
+    def _judge(self, problem: Problem, table: Table) -> Cost:
         if self.scoring is None:
             return super()._judge(problem, table)
         cost = self._scorer(problem, table)

@@ -10,10 +10,11 @@ from .._typing import Array
 from ..network import Network
 from ..optimize._chaos import LogisticMap
 from ..optimize._scg import scaled_conjugate_gradient
-from ._base import BaseMLP, Step, earns_depth
+from ._base import BaseMLP, earns_depth
 from ._classifier import BaseMLPClassifier
 from ._docs import describe
 from ._problem import Problem
+from ._record import Step
 from ._regressor import BaseMLPRegressor
 from ._table import Table
 

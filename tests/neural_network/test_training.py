@@ -67,8 +67,9 @@ def test_only_unfinished_training_warns(cls):
     X, y = data_for(cls)
     assert cls(random_state=0).fit(X, y).score(X, y) > 0.85
     for name, value in ("max_iter", 2), ("max_time", 1e-9):
-        with pytest.warns(ConvergenceWarning, match=name):
+        with pytest.warns(ConvergenceWarning, match=name) as caught:
             cls(**{name: value}).fit(X, y)
+        assert caught[0].filename == __file__
 
 
 @every
