@@ -52,7 +52,7 @@ _SEARCH_DOC = (
     + """\
 init : {"cloud", "uniform"}, default=$init
     The first archive: a normal cloud around one Glorot-initialised network, or
-    independent uniform weights. The network is shrunk below 30 rows per column.
+    independent uniform weights. The network is shrunk if there are few rows per column.
 init_scale : float, default=$init_scale
     The cloud's standard deviation or the uniform range's half-width, as a multiple
     of Glorot's limit for each layer.
@@ -202,7 +202,7 @@ class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
     """
 
     alpha: float = 2.5
-    tol: float | str = 1e-3
+    tol: float | str = 1.5e-3
     n_iter_no_change: int | None = 20
 
 

@@ -186,7 +186,8 @@ class BaseColonyMLP(BaseMLP):
             archive = rng.uniform(-spread, spread, shape).astype("f4")
         else:
             if start is None:
-                start = network.glorot_point(rng) * problem.start_scale(train)
+                scale = problem.start_scale(train, self.input_alpha > 0)
+                start = network.glorot_point(rng) * scale
             archive = self._cloud(start, spread, rng)
         settings = {name: getattr(self, name) for name in COLONY_RULES}
         bounds = self._bounds(network)

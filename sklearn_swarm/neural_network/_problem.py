@@ -44,13 +44,15 @@ class Problem:
         penalty = Penalty(self.network, ridge, input_alpha / n_rows, self.inputs.axes)
         return Objective(self.network, self.loss, chunks, penalty, root)
 
-    def start_scale(self, table: Table) -> float:
+    def start_scale(self, table: Table, lasso: bool) -> float:
         """A factor on random first weights.
 
         With few rows per input, training never corrects most of their directions, and
-        whatever they start with stays in the model as noise.
+        whatever they start with stays in the model as noise. A `lasso` removes much of
+        that itself, and from too small a start it silences useful columns too.
         """
-        return min(max(len(table.index) / (30 * self.inputs.n_inputs + 1), 0.2), 1.0)
+        enough = (2 if lasso else 30) * self.inputs.n_inputs + 1
+        return min(max(len(table.index) / enough, 0.2), 1.0)
 
     def layers(self, weights: Array) -> tuple[list[Array], list[Array]]:
         """`coefs_` and `intercepts_`, for raw inputs and targets."""

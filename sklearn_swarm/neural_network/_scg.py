@@ -24,7 +24,7 @@ _BURN_IN = 16
 _START_DOC = """
 init : {"glorot", "chaotic"}, default=$init
     Draw the first weights within Glorot's limits uniformly, or from the logistic map
-    as Tian et al. (2008) do. They are shrunk below 30 rows per column.
+    as Tian et al. (2008) do. They are shrunk if there are few rows per column.
 init_scale : float, default=$init_scale
     A factor on the first layer's initial weights. Above 1 suits wiggly targets.
 curvature : {"loss", "gradient"}, default=$curvature
@@ -60,7 +60,8 @@ class _ConjugateGradient(BaseMLP):
     ) -> Iterator[Step]:
         objective = self._objective(problem, train)
         if start is None:
-            start = self._start(problem.network, rng) * problem.start_scale(train)
+            scale = problem.start_scale(train, self.input_alpha > 0)
+            start = self._start(problem.network, rng) * scale
         probe = objective.loss_of if self.curvature == "loss" else None
         steps = scaled_conjugate_gradient(objective.loss_and_gradient, start, probe)
         return (Step(weights, loss, loss) for weights, loss in steps)
