@@ -19,7 +19,7 @@ _NOT_NUMBERS = [
         "Encode those columns first, for example with OneHotEncoder in a pipeline.",
     ),
     (
-        "(?i)datetime|timedelta|timestamp",
+        "(?i)(dtype|not) .*(datetime|timedelta|timestamp)",
         "dates or durations",
         "Turn those columns into numbers first, such as days since a fixed date.",
     ),

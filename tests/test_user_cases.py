@@ -217,6 +217,9 @@ def test_dates_and_durations_are_refused(cls, kind):
     for table in times[:, None], pd.DataFrame({"x": X[:, 0], "when": times}):
         with pytest.raises(ValueError, match="dates or durations"):
             quick(cls).fit(table, y)
+    named = pd.DataFrame({"timestamp": X[:, 0]})
+    with pytest.raises(ValueError, match=r"^The feature names should match"):
+        quick(cls).fit(named, y).predict(named.add_prefix("x"))
 
 
 @every
