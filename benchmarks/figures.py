@@ -78,8 +78,9 @@ def _headline(results: pd.DataFrame) -> Figure:
         ours = "ACOR" in model or "PSO" in model
         point = 1000 * seconds, 100 * accuracy
         ax.plot(*point, "o", color="C0" if ours else "0.5")
+        offset = 0, -12 if ours else 6  # so that close neighbours stay readable
         ax.annotate(
-            model, point, (0, 6), textcoords="offset points", ha="center", size=8
+            model, point, offset, textcoords="offset points", ha="center", size=8
         )
     ax.set(xscale="log", xlabel="Mean time to fit, ms", ylabel="Mean accuracy, %")
     ax.set_title("Small classification sets (ours in blue)", size=10)
