@@ -1,22 +1,19 @@
 """A scikit-learn scorer as the cost of weight vectors."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._scoring import Scoring, prediction_scorer
 from .._typing import Array
 from ..network import probabilities
 from ._problem import Problem
+from ._record import Cost
 from ._table import Table
 
-Costs = Callable[[Array], Array]
 
-
-def negated_scores(
+def negated_score(
     scoring: Scoring, problem: Problem, table: Table, classes: Array | None
-) -> Costs:
-    """A function from a stack of weights to their negated scores on `table`."""
+) -> Cost:
+    """A function from weights to their negated score on `table`."""
     objective = problem.objective(table)
     rows = np.concatenate(list(table.parts()))
     y, weights = table.targets[rows], table.weights[rows]
@@ -34,4 +31,4 @@ def negated_scores(
             return -score(problem.outputs.restore(sums.T))
         return -score(probabilities(sums, problem.loss.out_activation).T)
 
-    return lambda stack: np.array([cost(vector) for vector in stack])
+    return cost

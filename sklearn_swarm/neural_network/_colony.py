@@ -16,7 +16,7 @@ from ..optimize import ACOR
 from ..optimize._acor import COLONY_RULES, Pace
 from ..optimize._stopping import Stopping, relative
 from ._base import BaseMLP
-from ._by_score import Costs, negated_scores
+from ._by_score import negated_score
 from ._problem import Problem
 from ._record import Cost, Step, better
 from ._sampling import on_samples
@@ -120,7 +120,7 @@ class BaseColonyMLP(BaseMLP):
         rng: np.random.Generator,
     ) -> Iterator[Step]:
         """Train on the loss, in at most half of `max_iter`, and then on the score."""
-        cost, centre = self._scorer(problem, train), start
+        cost, centre = self._cost(problem, train), start
         best: Any = None
         if start is None:
             patience = self.n_iter_no_change or _ROUND
@@ -130,13 +130,13 @@ class BaseColonyMLP(BaseMLP):
                 due = best is None or done or stopping.n_iter % _ROUND == 0
                 if due and weights is not centre:
                     centre = weights
-                    best = better(best, weights, cost(weights[None])[0])
+                    best = better(best, weights, cost(weights))
                 yield best
                 if done:
                     break
         if centre is not None:
             colony = self._score_colony(problem.network, centre, rng)
-            generations = self._generations(colony, lambda ants: (cost(ants),))
+            generations = self._generations(colony, lambda ants: ([*map(cost, ants)],))
             yield from self._descend(colony, generations, best)
 
     def _watched(self, loss: float) -> float:
@@ -229,16 +229,13 @@ class BaseColonyMLP(BaseMLP):
             random_state=rng,
         )
 
-    def _scorer(self, problem: Problem, table: Table) -> Costs:
-        classes = getattr(self, "classes_", None)
-        return negated_scores(self.scoring, problem, table, classes)
-
     def _cost(self, problem: Problem, train: Table) -> Cost:
-        by_score = self.scoring is not None
-        return (self._judge if by_score else super()._cost)(problem, train)
+        if self.scoring is None:
+            return super()._cost(problem, train)
+        return self._judge(problem, train)
 
     def _judge(self, problem: Problem, table: Table) -> Cost:
         if self.scoring is None:
             return super()._judge(problem, table)
-        cost = self._scorer(problem, table)
-        return lambda weights: float(cost(weights[None])[0])
+        classes = getattr(self, "classes_", None)
+        return negated_score(self.scoring, problem, table, classes)
