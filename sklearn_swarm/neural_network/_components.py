@@ -65,17 +65,17 @@ def leading_directions(
     little variance it has. An eighth are the principal Hessian directions (Li, 1992),
     which hold squares and products. The others are near the leading principal axes.
     """
-    linear, block = np.empty((covariance.n_columns, 0)), covariance.with_values(targets)
-    for _ in range(_ROUNDS):
-        known = linear.shape[1]
-        linear = extend(linear, block)[:, : (n_directions + 1) // 2]
-        if linear.shape[1] == known:
+    basis, known = np.empty((covariance.n_columns, 0)), 0
+    block, n_linear = covariance.with_values(targets), (n_directions + 1) // 2
+    basis = extend(basis, block)[:, :n_linear]
+    for _ in range(_ROUNDS - 1):
+        if not known < basis.shape[1] < n_linear:
             break
-        block = covariance.times(linear[:, known:])
+        block, known = covariance.times(basis[:, known:]), basis.shape[1]
+        basis = extend(basis, block)[:, :n_linear]
     # A fixed start, so that a warm start on the same rows finds the same directions.
     rng = np.random.default_rng(0)
     start = rng.normal(size=(covariance.n_columns, n_directions))
-    basis = linear
     if n_curved := n_directions // 8:
         mixture = rng.normal(size=len(targets[0]))
         factors = covariance.centred([mixture @ part for part in targets])

@@ -66,9 +66,10 @@ class InputScaling:
     ) -> None:
         """Keep only a few directions, and any more that a first layer `raw` uses."""
         self.axes, parts = None, list(table.parts())
+        total = table.weights[table.index].sum()
         covariance = Covariance(
             [self.rows(table.X, part) for part in parts],
-            [table.weights[part] / table.weights[table.index].sum() for part in parts],
+            [table.weights[part] / total for part in parts],
             len(self._columns),
         )
         if table.targets.ndim == 1:
