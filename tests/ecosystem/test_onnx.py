@@ -30,6 +30,8 @@ def test_onnxruntime_predicts_the_same_on_unscaled_inputs(cls, dtype):
         labels, proba = run(model, X)
         assert_array_equal(labels, model.predict(X))
         assert_allclose(pd.DataFrame(proba), model.predict_proba(X), atol=1e-6)
+        _, proba = run(model, X, options={"zipmap": False})
+        assert_allclose(proba, model.predict_proba(X), atol=1e-6)
     else:
         model = quick(cls).fit(X, np.c_[y, -y])
         assert_allclose(run(model, X)[0], model.predict(X), 1e-6)
