@@ -1,4 +1,4 @@
-"""The manual's code runs."""
+"""The manual's code runs, and so does that of the released manual."""
 
 import re
 import subprocess
@@ -13,6 +13,10 @@ PAGES = {
     page.name: code
     for page in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
     if (code := "\n".join(BLOCK.findall(page.read_text(encoding="utf-8"))))
+}
+PAGES |= {
+    f"0.2.0-{program.stem}": program.read_text(encoding="utf-8")
+    for program in sorted(ROOT.glob("tests/ecosystem/manual_0_2_0/*.txt"))
 }
 
 

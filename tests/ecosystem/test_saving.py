@@ -6,9 +6,11 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 import sklearn_swarm as swarm
 from tests.helpers import ANTS, ESTIMATORS, data_for, outputs, quick
@@ -62,7 +64,7 @@ def test_a_saved_model_does_not_grow_with_its_training_data(cls):
 
 @pytest.mark.parametrize("cls", ESTIMATORS)
 def test_models_saved_by_the_first_release_still_work(cls):
-    saved = pickle.loads((SAVED / f"{cls.__name__}.pickle").read_bytes())
+    saved = pickle.loads((SAVED / "0.1.0" / f"{cls.__name__}.pickle").read_bytes())
     model, X, y = saved["model"], saved["X"], saved["y"]
     assert_allclose(outputs(model, X), saved["outputs"], 1e-9, 1e-12)
     assert model.get_params().keys() == cls().get_params().keys()
@@ -70,3 +72,42 @@ def test_models_saved_by_the_first_release_still_work(cls):
     if "std" in saved:
         assert_allclose(model.predict(X, return_std=True)[1], saved["std"], 1e-9)
     assert model.fit(X, y).score(X, y) > 0.5
+
+
+def second_release(pattern):
+    paths = sorted((SAVED / "0.2.0").glob(pattern))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
+
+
+@second_release("*.pickle")
+def test_models_saved_by_the_second_release_still_work(path):
+    saved = pickle.loads(path.read_bytes())
+    model, X, y = saved["model"], saved["X"], saved["y"]
+    if "columns" in saved:
+        X = pd.DataFrame(X, columns=saved["columns"])
+    for loaded in model, pickle.loads(pickle.dumps(model)):
+        assert_allclose(outputs(loaded, X), saved["outputs"], 1e-9, 1e-12)
+    assert model.get_params().keys() == type(model)().get_params().keys()
+    if "std" in saved:
+        assert_allclose(model.predict(X, return_std=True)[1], saved["std"], 1e-9)
+    if "published" not in path.stem:
+        assert clone(model).fit(X, y).score(X, y) > 0.5
+
+
+@second_release("*-warm.pickle")
+def test_a_saved_warm_start_goes_on_from_where_it_was(path):
+    saved = pickle.loads(path.read_bytes())
+    model, before = saved["model"], saved["model"].best_loss_
+    assert model.fit(saved["X"], saved["y"]).n_iter_ == 120
+    assert model.best_loss_ <= before * (1 + 1e-5)
+
+
+@second_release("*-published.pickle")
+def test_as_published_gives_the_models_of_the_second_release(path):
+    saved = pickle.loads(path.read_bytes())
+    old = saved["model"].get_params()
+    budget = "max_iter", "n_iter_no_change", "n_estimators", "estimators__max_iter"
+    given = {name: old[name] for name in budget if name in old}
+    model = type(saved["model"]).as_published(random_state=0, **given)
+    model.fit(saved["X"], saved["y"])
+    assert_allclose(outputs(model, saved["X"]), saved["outputs"], 2e-3, 1e-4)
