@@ -1,7 +1,7 @@
 """Ant-colony neural networks and particle-swarm ensembles for scikit-learn."""
 
 from . import optimize
-from ._exports import publish
+from ._utils._exports import publish
 from .ensemble._estimators import (
     ClassicEnsembleRegressor,
     PSOSelectiveEnsembleClassifier,

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, is_classifier
 
 import sklearn_swarm
 
-from ._extras import import_extra
+from ._utils._extras import import_extra
 from .neural_network._base import BaseMLP
 
 _skl2onnx = import_extra("skl2onnx", "onnx")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from sklearn_swarm._fast_metrics import fast_metric
-from sklearn_swarm._scoring import prediction_scorer
+from sklearn_swarm._utils._fast_metrics import fast_metric
+from sklearn_swarm._utils._scoring import prediction_scorer
 
 TASKS = [None, np.array([0, 1]), np.array(["a", "b"]), np.array([3, 5, 9])]
 

@@ -15,14 +15,17 @@ from numpydoc.docscrape import NumpyDocString
 import sklearn_swarm
 
 PACKAGE = Path(sklearn_swarm.__file__).parent
-#: A layer may import only those of a lower number. Private top-level modules are 0.
+#: A layer may import only those of a lower number. `_utils` is 0.
 LAYERS = {
     "optimize": 1,
     "network": 1,
-    "neural_network": 2,
-    "ensemble": 3,
-    "plot": 4,
-    "onnx": 4,
+    "encoding": 2,
+    "training": 3,
+    "selection": 4,
+    "pool": 5,
+    "estimators": 6,
+    "plot": 7,
+    "onnx": 7,
 }
 PUBLIC = [
     getattr(module, name)
@@ -56,11 +59,11 @@ def test_imports_point_down_and_use_no_private_name_of_a_library(path):
         if library != "sklearn_swarm":
             assert "._" not in name
         elif other in LAYERS and other != layer:
-            assert LAYERS[other] < LAYERS.get(layer, 0), name
+            assert LAYERS[other] < LAYERS.get(layer, 9 * (layer[0] != "_")), name
             assert layer != "plot", name
         if LAYERS.get(layer) == 1:
             assert library != "sklearn"
-            assert other not in ("_validation", "_scoring"), name
+            assert not re.search(r"\._(validation|scoring)\.", name)
 
 
 def test_importing_the_package_imports_no_extra():

@@ -146,11 +146,23 @@ def test_a_seed_fixes_the_model_even_across_threads(cls):
     state = np.random.get_state()[1].copy()  # noqa: NPY002
     with ThreadPoolExecutor(2) as threads:
         models = list(threads.map(lambda _: quick(cls).fit(X, y), range(2)))
-    alone, unseeded = quick(cls).fit(X, y), quick(cls, random_state=None).fit(X, y)
+    alone = quick(cls).fit(X, y)
+    assert_array_equal(np.random.get_state()[1], state)  # noqa: NPY002
+    unseeded = quick(cls, random_state=None).fit(X, y)
     assert_array_equal(outputs(models[0], X), outputs(alone, X))
     assert_array_equal(outputs(models[1], X), outputs(alone, X))
     assert not np.array_equal(outputs(unseeded, X), outputs(alone, X))
-    assert_array_equal(np.random.get_state()[1], state)  # noqa: NPY002
+
+
+@every
+def test_numpys_global_seed_fixes_an_unseeded_model(cls):
+    X, y = data_for(cls)
+    fits = []
+    for seed in 0, 0, 1:
+        np.random.seed(seed)  # noqa: NPY002
+        fits.append(outputs(quick(cls, random_state=None).fit(X, y), X))
+    assert_array_equal(fits[0], fits[1])
+    assert not np.array_equal(fits[0], fits[2])
 
 
 @every

@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, check_array, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._fitting import all_or_nothing, forget_fit, one_thread
-from .._params import (
+from .._utils._fitting import all_or_nothing, forget_fit, one_thread
+from .._utils._params import (
     BOOLEAN,
     N_JOBS,
     NONE,
@@ -25,9 +25,9 @@ from .._params import (
     make_rng,
     one_of,
 )
-from .._progress import progress
-from .._typing import Array, Seed
-from .._validation import check_not_mixed, check_numbers, check_sample_weight
+from .._utils._progress import progress
+from .._utils._typing import Array, Seed
+from .._utils._validation import check_not_mixed, check_numbers, check_sample_weight
 from ..neural_network._base import BaseMLP
 from ._data import Data, make_folds
 from ._held_out import HeldOut

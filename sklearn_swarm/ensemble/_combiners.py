@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 from ._held_out import HeldOut
 
 Outcome = tuple[Array, list[float]]

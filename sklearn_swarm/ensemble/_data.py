@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import GroupKFold, check_cv
 
-from .._typing import Array
+from .._utils._typing import Array
 
 Fold = tuple[Array, Array]
 

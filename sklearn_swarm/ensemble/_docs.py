@@ -1,6 +1,6 @@
 """Descriptions shared by the ensembles' docstrings."""
 
-from .._docstrings import fill_doc
+from .._utils._docstrings import fill_doc
 from ..optimize._pso import SWARM_DOC
 
 POOL = """

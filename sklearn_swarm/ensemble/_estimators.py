@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._params import Rule, one_of
-from .._typing import Array
+from .._utils._params import Rule, one_of
+from .._utils._typing import Array
 from ..neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
 from ._combiners import COMBINERS
 from ._docs import describe, describe_swarm

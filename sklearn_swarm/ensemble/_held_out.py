@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 from ._data import Data
 
 

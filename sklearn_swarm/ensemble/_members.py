@@ -8,8 +8,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from .._fitting import one_thread
-from .._typing import Array
+from .._utils._fitting import one_thread
+from .._utils._typing import Array
 from ._data import Data
 
 

@@ -7,7 +7,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._params import NONE, Rule, one_of
+from .._utils._params import NONE, Rule, one_of
 from ._data import Data
 from ._members import Member, final_step
 from ._recipes import networks, other_models

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._params import Rule, one_of, real
-from .._scoring import SCORING, Scoring, prediction_scorer
-from .._typing import Array
+from .._utils._params import Rule, one_of, real
+from .._utils._scoring import SCORING, Scoring, prediction_scorer
+from .._utils._typing import Array
 from ..optimize import ChaoticBinaryPSO, ChaoticPSO
 from ..optimize._pso import SWARM_RULES, Inertia
 from ..optimize._stopping import STOPPING_RULES, Stopping, relative

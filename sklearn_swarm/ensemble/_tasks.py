@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 
-from .._classifying import ProbabilisticClassifier
-from .._typing import Array
-from .._validation import check_not_mixed, encode_labels
+from .._utils._typing import Array
+from .._utils._validation import check_not_mixed, encode_labels
+from ..estimators._classifying import ProbabilisticClassifier
 from ._base import BaseEnsemble
 from ._held_out import HeldOut
 from ._pool import is_named_list

@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._fitting import one_thread
-from .._typing import Array
+from .._utils._fitting import one_thread
+from .._utils._typing import Array
 from ._data import Data, Fold, take_rows
 from ._held_out import HeldOut, mean_squared_error
 from ._members import Member, fit_member, member_outputs

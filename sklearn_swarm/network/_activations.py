@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 
 
 class Activation(NamedTuple):

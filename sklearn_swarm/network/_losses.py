@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 from ._activations import logistic
 
 

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from .._typing import Array, Matrix
+from .._utils._typing import Array, Matrix
 from ._activations import ACTIVATIONS
 from ._rows import Rows
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 from ._losses import Loss
 from ._network import Network
 from ._penalty import Penalty

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from .._typing import Array, Matrix
+from .._utils._typing import Array, Matrix
 
 
 class Rows(Protocol):

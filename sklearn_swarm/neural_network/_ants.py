@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._params import NONE, Rule, integer, one_of
-from .._typing import Array
+from .._utils._params import NONE, Rule, integer, one_of
+from .._utils._typing import Array
 from ..network import Objective
 from ..optimize import ACOR, HACOR
 from ..optimize._acor import COLONY_DOC

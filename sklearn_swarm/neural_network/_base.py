@@ -13,9 +13,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from .._fitting import all_or_nothing, forget_fit, one_thread
-from .._memory import check_memory
-from .._params import (
+from .._utils._fitting import all_or_nothing, forget_fit, one_thread
+from .._utils._memory import check_memory
+from .._utils._params import (
     BOOLEAN,
     NONE,
     SEED,
@@ -27,9 +27,9 @@ from .._params import (
     one_of,
     real,
 )
-from .._progress import progress
-from .._typing import Array, Matrix, Seed
-from .._validation import check_numbers
+from .._utils._progress import progress
+from .._utils._typing import Array, Matrix, Seed
+from .._utils._validation import check_numbers
 from ..network import ACTIVATIONS, Loss, Network, Objective, predict_sums
 from ..optimize._stopping import STOPPING_RULES, Stopping
 from ._problem import Problem

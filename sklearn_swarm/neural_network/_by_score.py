@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._scoring import Scoring, prediction_scorer
-from .._typing import Array
+from .._utils._scoring import Scoring, prediction_scorer
+from .._utils._typing import Array
 from ..network import probabilities
 from ._problem import Problem
 from ._record import Cost

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._classifying import ProbabilisticClassifier
-from .._params import NONE, Rule, one_of, real
-from .._typing import Array
-from .._validation import (
+from .._utils._params import NONE, Rule, one_of, real
+from .._utils._typing import Array
+from .._utils._validation import (
     check_not_mixed,
     check_numbers,
     check_sample_weight,
     encode_labels,
 )
+from ..estimators._classifying import ProbabilisticClassifier
 from ..network import (
     BinaryLogLoss,
     LogisticSquaredError,

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._params import BOOLEAN, NONE, POSITIVE, Rule, one_of
-from .._scoring import SCORING, Scoring
-from .._typing import Array
+from .._utils._params import BOOLEAN, NONE, POSITIVE, Rule, one_of
+from .._utils._scoring import SCORING, Scoring
+from .._utils._typing import Array
 from ..network import Network, Objective
 from ..optimize import ACOR
 from ..optimize._acor import COLONY_RULES, Pace

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import orth
 
-from .._typing import Array
+from .._utils._typing import Array
 from ..network import Rows
 
 #: Rounds of partial least squares, and of the search for the principal axes.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .._docstrings import Documented, fill_doc
+from .._utils._docstrings import Documented, fill_doc
 
 NETWORK = """
 hidden_layer_sizes : sequence of int, int or str, default=$hidden_layer_sizes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 from ..network import Chunk, Loss, Network, Objective, Penalty
 from ._scaling import InputScaling
 from ._table import Table

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array
 
-from .._params import BOOLEAN, Rule, one_of, real
-from .._typing import Array
-from .._validation import check_numbers, check_sample_weight
+from .._utils._params import BOOLEAN, Rule, one_of, real
+from .._utils._typing import Array
+from .._utils._validation import check_numbers, check_sample_weight
 from ..network import AbsoluteError, HuberLoss, Loss, QuantileLoss, SquaredError
 from ._base import BaseMLP
 from ._table import Table

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from .._typing import Array, Matrix
+from .._utils._typing import Array, Matrix
 from ..network import DenseRows, Rows, SparseRows
 from ._components import Covariance, extend, leading_directions
 from ._table import Table

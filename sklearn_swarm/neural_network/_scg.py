@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._params import POSITIVE, Rule, one_of
-from .._typing import Array
+from .._utils._params import POSITIVE, Rule, one_of
+from .._utils._typing import Array
 from ..network import Network
 from ..optimize._chaos import LogisticMap
 from ..optimize._scg import scaled_conjugate_gradient

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from .._typing import Array, Matrix
+from .._utils._typing import Array, Matrix
 
 #: Rows whose activations fit in a core's cache.
 CHUNK_ROWS = 2048

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 from ._table import Table
 
 #: The share of the rows at either end that may be outliers. With more, a minority of

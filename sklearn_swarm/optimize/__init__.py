@@ -1,6 +1,6 @@
 """The optimisers alone. They see only vectors and costs, and always minimise."""
 
-from .._exports import publish
+from .._utils._exports import publish
 from ._acor import ACOR
 from ._hacor import HACOR
 from ._minimize import minimize

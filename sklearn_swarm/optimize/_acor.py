@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._docstrings import fill_doc
-from .._memory import check_memory
-from .._params import BOOLEAN, POSITIVE, check_params, integer, real
-from .._typing import Array, Seed
+from .._utils._docstrings import fill_doc
+from .._utils._memory import check_memory
+from .._utils._params import BOOLEAN, POSITIVE, check_params, integer, real
+from .._utils._typing import Array, Seed
 from ._base import Optimizer, check_bounds
 
 COLONY_RULES = {

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._params import make_rng
-from .._typing import Array, Seed
+from .._utils._params import make_rng
+from .._utils._typing import Array, Seed
 
 
 def check_bounds(bounds: ArrayLike) -> tuple[Array, Array]:

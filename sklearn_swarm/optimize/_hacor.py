@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._typing import Array
+from .._utils._typing import Array
 from ._acor import ACOR, describe
 
 

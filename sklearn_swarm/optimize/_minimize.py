@@ -9,8 +9,8 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, OptimizeResult
 
-from .._params import BOOLEAN, CALLABLE, N_JOBS, NONE, check_params, one_of
-from .._typing import Array, Seed
+from .._utils._params import BOOLEAN, CALLABLE, N_JOBS, NONE, check_params, one_of
+from .._utils._typing import Array, Seed
 from ._acor import ACOR
 from ._base import check_bounds
 from ._hacor import HACOR

@@ -5,7 +5,7 @@ from math import isfinite, sqrt
 
 import numpy as np
 
-from .._typing import Array
+from .._utils._typing import Array
 
 CostAndGradient = Callable[[Array], tuple[float, Array]]
 

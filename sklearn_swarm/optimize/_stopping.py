@@ -3,7 +3,7 @@
 import math
 import time
 
-from .._params import NONE, POSITIVE, integer, real
+from .._utils._params import NONE, POSITIVE, integer, real
 
 STOPPING_RULES = {
     "max_iter": integer(1),

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from ._typing import Array
+from .._utils._typing import Array
 
 
 class ProbabilisticClassifier(ClassifierMixin, ABC):

@@ -90,8 +90,10 @@ def check_params(rules: Mapping[str, Rule], values: Mapping[str, Any]) -> None:
 
 
 def make_rng(random_state: Seed) -> np.random.Generator:
-    """A generator of the caller's own. None never reads NumPy's global state."""
+    """A generator of the caller's own. None seeds it from NumPy's global state."""
     check_params({"random_state": SEED}, {"random_state": random_state})
+    if random_state is None:  # so that np.random.seed works, as in scikit-learn
+        return np.random.default_rng(np.random.randint(2**31 - 1, size=4))  # noqa: NPY002
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31 - 1, size=4))
     if isinstance(random_state, np.random.Generator):

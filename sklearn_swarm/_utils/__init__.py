@@ -1,0 +1,1 @@
+"""What every layer may use: parameter rules, docstrings, threads and migrations."""

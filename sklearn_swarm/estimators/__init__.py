@@ -1,0 +1,1 @@
+"""The classes that users import: parameters, docstrings and a short `fit`."""
