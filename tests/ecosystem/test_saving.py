@@ -87,7 +87,7 @@ def test_models_saved_by_the_second_release_still_work(path):
         X = pd.DataFrame(X, columns=saved["columns"])
     for loaded in model, pickle.loads(pickle.dumps(model)):
         assert_allclose(outputs(loaded, X), saved["outputs"], 1e-9, 1e-12)
-    assert model.get_params().keys() == type(model)().get_params().keys()
+    assert model.get_params(deep=False).keys() == type(model)().get_params().keys()
     if "std" in saved:
         assert_allclose(model.predict(X, return_std=True)[1], saved["std"], 1e-9)
     if "published" not in path.stem:
