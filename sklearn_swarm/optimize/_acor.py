@@ -1,4 +1,4 @@
-"""ACO_R. Equation numbers are those of Zhao et al. (2017)."""
+"""ACO_R: an archive, stepped by `_equations` and, if asked, by `_additions`."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,9 @@ from .._utils._docstrings import fill_doc
 from .._utils._memory import check_memory
 from .._utils._params import BOOLEAN, POSITIVE, check_params, integer, real
 from .._utils._typing import Array, Seed
+from ._additions import Spread, blind_shrinkage, recombined, starting_costs
 from ._base import Optimizer, check_bounds
+from ._equations import cumulative_odds, mean_distance, normal_steps
 
 COLONY_RULES = {
     "archive_size": integer(2),
@@ -68,10 +70,6 @@ n_evals : int
 describe = fill_doc(bounds=PARAMETERS_DOC, colony=COLONY_DOC, start=START_DOC)
 
 
-#: Dividing by a smaller spread could overflow float32.
-_TINY = 1e-20
-
-
 class Pace(NamedTuple):
     """What `momentum` and `adapt_step` have learnt."""
 
@@ -122,23 +120,19 @@ class ACOR(Optimizer):
     ) -> None:
         check_params(COLONY_RULES, locals())
         super().__init__(random_state)
-        self._n_ants, self._xi, self._momentum = n_ants, float(xi), float(momentum)
-        self._recombination, self._sharing = float(recombination), float(sigma_sharing)
-        self._adapt, self._length = adapt_step, 0.0
+        self._n_ants, self._momentum = n_ants, float(momentum)
+        self._recombination = float(recombination)
+        self._spread = Spread(xi, sigma_sharing, adapt_step)
         self._bounds: Any = None if bounds is None else check_bounds(bounds)
         # Members stay in their slots, and `_order` lists the slots from best to worst.
         self._members = self._first_archive(initial, archive_size)
         self._order = np.arange(archive_size)
         self._costs = np.full(archive_size, np.inf)
         self._velocities = np.zeros_like(self._members)
-        self._work = np.empty_like(self._members)
-        self._ones = np.ones(archive_size, self._members.dtype)
         self._scored = False
         # By guide. They hold until the archive or the step's length changes.
         self._sigmas: dict[int, Array] = {}
-        reach = max(q * archive_size, 1e-3)  # by then only the best has any weight
-        weights = np.exp(-0.5 * (self._order / reach) ** 2).cumsum()  # eq. 10-12
-        self._cumulative = weights / weights[-1]
+        self._odds = cumulative_odds(archive_size, q)
 
     @property
     def archive(self) -> Array:
@@ -153,11 +147,11 @@ class ACOR(Optimizer):
     @property
     def pace(self) -> Pace:
         """What `momentum` and `adapt_step` have learnt, to pass to another colony."""
-        return Pace(self._velocities[self._order], self._length)
+        return Pace(self._velocities[self._order], self._spread.length)
 
     @pace.setter
     def pace(self, pace: Pace) -> None:
-        self._velocities[self._order], self._length = pace
+        self._velocities[self._order], self._spread.length = pace
         self._sigmas.clear()
 
     def rescore(self) -> None:
@@ -201,97 +195,70 @@ class ACOR(Optimizer):
     def _propose(self) -> Array:
         if not self._scored:
             return self._members
-        self._ranks = self._cumulative.searchsorted(self._rng.random(self._n_ants))
+        self._ranks = self._odds.searchsorted(self._rng.random(self._n_ants))
         self._guides = guides = self._order[self._ranks]
-        steps = self._steps(guides)
+        if self._odds[0] == 1:  # all follow the best, so one row serves every ant
+            guides = guides[:1]
+        self._moves = self._steps(guides)
         if self._momentum:
-            steps += self._pushes(guides)
-        self._moves = steps
-        return self._confine(self._blend(self._members, guides) + steps)
+            self._moves += self._pushes(guides)
+        starts = recombined(self._members, guides, self._recombination)
+        return self._confine(starts + self._moves)
 
     def _steps(self, guides: Array) -> Array:
-        """Each ant's random step from its guide (eq. 13)."""
-        slots = guides.tolist()
-        for slot in sorted(set(slots) - self._sigmas.keys()):
-            self._sigmas[slot] = self._sigma(slot)
-        sigmas = np.array([*map(self._sigmas.get, slots)])
-        sigmas *= self._rng.standard_normal(sigmas.shape, sigmas.dtype)
-        return sigmas
-
-    def _sigma(self, guide: int) -> Array:
-        distance, factor = self._distance(guide), self._xi
-        if self._sharing or self._adapt:
-            mean = float(distance.sum()) / len(distance)
-            distance = np.maximum(distance, self._sharing * mean)
-            if self._adapt and mean > _TINY:
-                self._length = self._length or mean / 2
-                factor *= self._length / mean
-        distance *= factor
-        return distance
+        """Each ant's random step."""
+        slots, known = guides.tolist(), self._sigmas
+        for slot in sorted(set(slots) - known.keys()):
+            known[slot] = self._spread.sigma(self._distance(slot))
+        sigmas = np.array([*map(known.get, slots)])
+        return normal_steps(sigmas, self._n_ants, self._rng)
 
     def _distance(self, guide: int) -> Array:
-        """Per coordinate, the other members' mean distance from a guide (eq. 14)."""
-        gaps = np.subtract(self._members, self._members[guide], out=self._work)
-        return self._ones @ np.abs(gaps, out=gaps) / (len(gaps) - 1)
+        return mean_distance(self._members, self._members[guide])
 
     def _pushes(self, guides: Array) -> Array:
         """What momentum adds to each ant's step."""
-        return self._momentum * self._blend(self._velocities, guides)
+        pushes = recombined(self._velocities, guides, self._recombination)
+        pushes *= self._momentum
+        return pushes
 
-    def _blend(self, values: Array, guides: Array) -> Array:
-        """The guides' rows of `values`, moved towards the mean by `recombination`."""
-        rows = values.take(guides, axis=0)
-        if share := self._recombination:
-            rows *= 1 - share
-            rows += self._ones @ values * (share / len(values))
-        return rows
+    def _shrinkage(self) -> float:
+        """The factor on an adapted step after a failure."""
+        return blind_shrinkage(self._recombination)
 
     def _update(self, candidates: Array, costs: Array) -> None:
         if not self._scored:
             self._scored = True
             self._order = costs.argsort(kind="stable")
             self._costs = costs[self._order]
-            slots = np.arange(len(costs))
-            self._store(slots, slots)
             self._sigmas.clear()
             return
-        self._learn(costs)
+        if self._spread.adapts or self._momentum:
+            self._learn(costs)
         size = len(self._order)
         pooled = np.concatenate([self._costs, costs])
         ranking = pooled.argsort(kind="stable")  # in a tie, the older member stays
-        kept, dropped = ranking[:size], ranking[size:]
-        ants = kept[kept >= size] - size
-        if len(ants) or self._adapt:
-            self._sigmas.clear()
-        if len(ants):
-            slots = self._order[dropped[dropped < size]]
-            self._members[slots] = candidates[ants]
-            self._store(slots, ants)
-            places = np.concatenate([self._order, self._guides])
-            places[size + ants] = slots
+        kept = ranking[:size]
+        places = np.concatenate([self._order, self._guides])
+        leaving = [place for place in ranking[size:].tolist() if place < size]
+        if leaving:
+            for old, new in zip(leaving, kept[kept >= size].tolist(), strict=True):
+                places[new] = slot = places[old]
+                self._admit(slot, candidates, new - size)
             self._order, self._costs = places[kept], pooled[kept]
-            if self._momentum:
-                self._velocities[slots] = self._moves[ants]
+        if leaving or self._spread.adapts:
+            self._sigmas.clear()
 
     def _learn(self, costs: Array) -> None:
         """Adapt the step and brake the momentum, by the ants that beat their start."""
-        if not (self._adapt or self._momentum):
-            return
-        starts = self._costs[self._ranks]
-        if share := self._recombination:
-            middle = self._costs[len(self._costs) // 2]
-            starts = middle if share == 1 else (1 - share) * starts + share * middle
+        starts = starting_costs(self._costs, self._ranks, self._recombination)
         won = np.count_nonzero(costs < starts) / len(costs)
-        self._length *= (1 + self._xi / 10) ** won * self._shrinkage() ** (1 - won)
+        self._spread.learn(won, self._shrinkage())
         if not won:
             self._velocities[self._guides] /= 2
 
-    def _shrinkage(self) -> float:
-        """The factor on the step after a failure.
-
-        The step settles where a fifth of the ants succeed, or half under recombination.
-        """
-        return 0.98 - 0.05 * self._recombination
-
-    def _store(self, slots: Array, ants: Array) -> None:
-        """Keep whatever else was told of the `ants`, which now fill `slots`."""
+    def _admit(self, slot: int, candidates: Array, ant: int) -> None:
+        """Put an ant in the archive."""
+        self._members[slot] = candidates[ant]
+        if self._momentum:
+            self._velocities[slot] = self._moves[ant]

@@ -1,10 +1,12 @@
-"""h-ACO_R. Equation numbers are those of Zhao et al. (2017)."""
+"""h-ACO_R: ACO_R with the sign of the gradient kept beside each member."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._utils._typing import Array
 from ._acor import ACOR, describe
+from ._additions import DOWNHILL_SHRINKAGE, braked_uphill
+from ._equations import downhill_sides, downhill_steps, mean_distance_ahead
 
 
 @describe
@@ -44,40 +46,31 @@ class HACOR(ACOR):
             The cost's derivatives. Only their signs are used, and NaN counts as 0.
         """
         slopes = np.asarray(gradients)
-        if self._asked is not None and slopes.shape != self._asked.shape:
+        if self._asked is None:
+            return super().tell(costs)  # which says to ask first
+        if slopes.shape != self._asked.shape:
             raise ValueError(
                 f"Expected one gradient per candidate, shape {self._asked.shape}; "
                 f"got shape {slopes.shape}."
             )
-        self._told = np.subtract(slopes < 0, slopes > 0, dtype=self._members.dtype)
+        self._told = downhill_sides(slopes)
         if not self._scored:
-            self._sides = np.empty_like(self._members)
+            self._sides = self._told.astype(self._members.dtype)
         super().tell(costs)
 
     def _distance(self, guide: int) -> Array:
-        """The mean distance of the members on G's side of a guide (eq. 18, 19)."""
-        gaps = np.subtract(self._members, self._members[guide], out=self._work)
-        gaps *= self._sides[guide]
-        ahead = (gaps > 0).astype(gaps.dtype)
-        count = self._ones @ ahead
-        behind = self._ones @ gaps / (1 - len(gaps))  # eq. 14, where none is ahead
-        gaps *= ahead
-        return np.where(count, self._ones @ gaps / (count + (count == 0)), behind)
+        members = self._members
+        return mean_distance_ahead(members, members[guide], self._sides[guide])
 
     def _steps(self, guides: Array) -> Array:
-        """A half-normal step to G's side (eq. 20, 21)."""
-        steps = np.abs(super()._steps(guides))
-        steps *= self._sides.take(guides, axis=0)
-        return steps
+        return downhill_steps(super()._steps(guides), self._sides.take(guides, axis=0))
 
     def _pushes(self, guides: Array) -> Array:
-        """Momentum, halved in the coordinates where it runs uphill."""
-        pushes = super()._pushes(guides)
-        return 0.75 * pushes + 0.25 * abs(pushes) * self._sides.take(guides, axis=0)
+        return braked_uphill(super()._pushes(guides), self._sides.take(guides, axis=0))
 
     def _shrinkage(self) -> float:
-        """A short enough step downhill always succeeds, so failure says much."""
-        return 0.6
+        return DOWNHILL_SHRINKAGE
 
-    def _store(self, slots: Array, ants: Array) -> None:
-        self._sides[slots] = self._told[ants]
+    def _admit(self, slot: int, candidates: Array, ant: int) -> None:
+        super()._admit(slot, candidates, ant)
+        self._sides[slot] = self._told[ant]

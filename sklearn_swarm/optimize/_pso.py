@@ -104,6 +104,11 @@ class _Swarm(Optimizer):
         self._costs = np.full(shape[0], np.inf)
         self._n_iter = 0
 
+    @property
+    def positions(self) -> Array:
+        """A copy of the particles' positions, of shape (n_particles, n_dims)."""
+        return self._positions.copy()
+
     def _propose(self) -> Array:
         if not self._n_iter:
             return self._positions

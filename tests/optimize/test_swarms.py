@@ -64,3 +64,14 @@ def test_particles_start_where_they_are_told():
     assert_allclose(ChaoticBinaryPSO(3, initial=[[1, 0, 1]]).ask()[0], [1, 0, 1])
     with pytest.raises(ValueError, match="valid positions"):
         ChaoticPSO([(0, 1)], initial=[[2]])
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_positions_are_the_last_population_and_cannot_move_the_swarm(binary):
+    cls, space = (ChaoticBinaryPSO, 4) if binary else (ChaoticPSO, [(0, 1)] * 4)
+    swarm = cls(space, random_state=0)
+    for _ in range(3):
+        asked = swarm.ask()
+        swarm.tell(cost(asked))
+        swarm.positions[:] = 9
+        assert_allclose(swarm.positions, asked)
