@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -66,9 +66,10 @@ def paper_sets() -> list[Dataset]:
     ]
 
 
-def classification_sets(folder: Path | None) -> list[Dataset]:
-    """Iris and the folder's sets, or with no folder the paper's."""
-    return [_bundled("iris", True), *_folder(folder, True)] if folder else paper_sets()
+def classification_sets(folder: Path | None, most_rows: int) -> list[Dataset]:
+    """The small ones of iris and the folder's sets, or with no folder the paper's."""
+    sets = [_bundled("iris", True), *_folder(folder, True)] if folder else paper_sets()
+    return [data for data in sets if len(data.y) <= most_rows]
 
 
 def regression_sets(folder: Path | None) -> list[Dataset]:
@@ -87,6 +88,40 @@ def noisy_sets() -> list[Dataset]:
         _bundled("diabetes", False),
         Dataset("heavy_tails", pd.DataFrame(X), y, False),
     ]
+
+
+def raw_tables(folder: Path | None, n_generated: int) -> list[Dataset]:
+    """The folder's tables, or with no folder a generated one with each kind of y."""
+    if folder:
+        return [*_folder(folder, True), *_folder(folder, False)]
+    data = generated(n_generated, n_levels=40)
+    rng = np.random.default_rng(1)
+    X = data.X.mask(rng.random(data.X.shape) < 0.03)
+    labels = np.where(data.y > np.median(data.y), "high", "low")
+    return [Dataset("generated_classes", X, labels, True), data._replace(X=X)]
+
+
+def generated(n_rows: int, n_columns: int = 12, n_levels: int = 0) -> Dataset:
+    """Skewed columns, steps and interactions, and a text column if it has levels.
+
+    The first eight numeric columns matter. The noise has a deviation of 0.5.
+    """
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=(n_columns, n_rows))
+    y = z[0] * z[1] + np.sin(2 * z[2]) + 1.5 * (z[3] > 0.5) + z[4] * (z[5] > 0)
+    y += 0.5 * np.floor(z[6]) + 0.5 * abs(z[7]) + rng.normal(0, 0.5, n_rows)
+    z[::2] = np.exp(z[::2])
+    X = pd.DataFrame(z.T).add_prefix("x")
+    if n_levels:
+        codes = rng.integers(n_levels, size=n_rows)
+        X["kind"] = np.char.add("k", codes.astype(str))
+        y += rng.normal(0, 0.7, n_levels)[codes]
+    return Dataset("generated", X, y, False)
+
+
+def text_columns(X: Any) -> list[str]:
+    """The names of a frame's columns that do not hold numbers."""
+    return list(X.select_dtypes(exclude=["number", "bool"]))
 
 
 def _bundled(name: str, classifies: bool) -> Dataset:

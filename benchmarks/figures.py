@@ -8,6 +8,8 @@ from sklearn.datasets import make_friedman1
 
 from sklearn_swarm import EnsembleSelectionDisplay, PSOSelectiveEnsembleRegressor
 
+from .suites.tables import OURS, summary
+
 
 def draw_all(results: dict[str, pd.DataFrame], folder: Path) -> None:
     """Save every figure in `folder`."""
@@ -16,7 +18,7 @@ def draw_all(results: dict[str, pd.DataFrame], folder: Path) -> None:
         "curves-2017": _curves(results["paper2017"]),
         "sizes-2008": _sizes(results["paper2008"]),
         "grid": _grid(results["grid"]),
-        "headline": _headline(results["classification"]),
+        "headline": _headline(results["tables"]),
         "selection": _selection(),
     }
     for name, figure in figures.items():
@@ -51,16 +53,19 @@ def _sizes(results: pd.DataFrame) -> Figure:
 
 
 def _grid(results: pd.DataFrame) -> Figure:
+    means = 100 * results.groupby(["model", "archive_size", "q", "xi"]).accuracy.mean()
+    high = means.max()
+    low = high - 12
     figure = Figure((10, 5.5), layout="constrained")
     panels = results.groupby(["model", "archive_size"], sort=False)
     for ax, ((model, size), rows) in zip(
         figure.subplots(2, 3).flat, panels, strict=True
     ):
         cells = 100 * rows.pivot_table("accuracy", "q", "xi")
-        image = ax.imshow(cells, vmin=80, vmax=92, cmap="YlGn", aspect="auto")
+        image = ax.imshow(cells, vmin=low, vmax=high, cmap="YlGn", aspect="auto")
         for (q, xi), value in cells.stack().items():
             place = cells.columns.get_loc(xi), cells.index.get_loc(q)
-            colour = "white" if value > 87 else "black"
+            colour = "white" if value > high - 5 else "black"
             ax.text(*place, f"{value:.1f}", ha="center", va="center", color=colour)
         ax.set_xticks(range(cells.shape[1]), cells.columns)
         ax.set_yticks(range(len(cells)), cells.index)
@@ -71,20 +76,20 @@ def _grid(results: pd.DataFrame) -> Figure:
 
 
 def _headline(results: pd.DataFrame) -> Figure:
-    figure = Figure((7.5, 3.6), layout="constrained")
+    figure = Figure((7.5, 4), layout="constrained")
     ax = figure.subplots()
-    means = results[results.rows < 2500].groupby("model")[["fit", "accuracy"]].mean()
-    for model, (seconds, accuracy) in means.iterrows():
-        ours = "ACOR" in model or "PSO" in model
-        point = 1000 * seconds, 100 * accuracy
-        ax.plot(*point, "o", color="C0" if ours else "0.5")
-        offset = 0, -12 if ours else 6  # so that close neighbours stay readable
+    ax.axhline(1, color="0.85", zorder=0)
+    points = summary(results)[["Fit, s", "Error"]].sort_values("Fit, s")
+    for number, (model, point) in enumerate(points.iterrows()):
+        ax.plot(*point, "o", color="C0" if model in OURS else "0.5")
+        offset = 0, -13 if number % 2 else 6  # so that close neighbours stay readable
         ax.annotate(
-            model, point, offset, textcoords="offset points", ha="center", size=8
+            model, tuple(point), offset, textcoords="offset points", ha="center", size=8
         )
-    ax.set(xscale="log", xlabel="Mean time to fit, ms", ylabel="Mean accuracy, %")
-    ax.set_title("Small classification sets (ours in blue)", size=10)
-    ax.margins(0.2)
+    ax.set(xscale="log", xlabel="Time to fit, s", ylabel="Error over CatBoost's")
+    title = f"Geometric means over {results.data.nunique()} raw tables (ours in blue)"
+    ax.set_title(title, size=10)
+    ax.margins(0.15)
     return figure
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, root_mean_squared_error
 
 from .datasets import Dataset, encoder
 
@@ -23,23 +23,33 @@ class Options(NamedTuple):
     quick: bool
     data: Path | None
     metaperceptron: str | None
+    tables: Path | None = None
+    realmlp: str | None = None
 
     def some(self, items: Iterable[Item]) -> list[Item]:
         """All the items, or in a quick run the first."""
         return list(islice(items, 1 if self.quick else None))
 
+    @property
+    def pool(self) -> dict[str, int]:
+        """Parameters for an ensemble: none, or in a quick run a tiny pool."""
+        return {"n_estimators": 2} if self.quick else {}
+
 
 class Split(NamedTuple):
-    """One fold, encoded by what its training rows hold."""
+    """Rows to train on and rows to test on."""
 
-    X: np.ndarray
+    X: Any
     y: np.ndarray
-    X_test: np.ndarray
+    X_test: Any
     y_test: np.ndarray
 
 
 def splits(data: Dataset, n_folds: int, seed: int) -> Iterator[Split]:
-    """Shuffled folds, which share each class evenly, even one of few rows."""
+    """Shuffled folds, each encoded by what its training rows hold.
+
+    They share each class evenly, even one of few rows.
+    """
     order = np.random.default_rng(seed).permutation(len(data.y))
     if data.classifies:
         order = order[np.argsort(data.y[order], kind="stable")]
@@ -51,6 +61,14 @@ def splits(data: Dataset, n_folds: int, seed: int) -> Iterator[Split]:
         yield Split(X, data.y[train], X_test, data.y[test])
 
 
+def raw_split(data: Dataset, seed: int, most: float = 8000) -> Split:
+    """70% of the rows but at most `most`, and up to 10,000 others, left raw."""
+    order = np.random.default_rng(seed).permutation(len(data.y))
+    n_train = int(min(0.7 * len(order), most))
+    train, test = order[:n_train], order[n_train : n_train + 10_000]
+    return Split(data.X.iloc[train], data.y[train], data.X.iloc[test], data.y[test])
+
+
 def seeded(model: Any, seed: int) -> Any:
     """An unfitted copy, with every unset seed in it set."""
     params = model.get_params().items()
@@ -59,10 +77,10 @@ def seeded(model: Any, seed: int) -> Any:
 
 
 def seconds(function: Callable[..., Any], *args: Any, **kwargs: Any) -> float:
-    """The wall time of one call."""
-    start = time.perf_counter()
+    """The CPU time of one call, which other programs disturb less than wall time."""
+    start = time.process_time()
     function(*args, **kwargs)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def least_seconds(function: Callable[[], Any], repeats: int = 5) -> float:
@@ -84,21 +102,29 @@ def evaluate(model: Any, split: Split, data: Dataset) -> dict[str, float]:
     }
 
 
+def error(model: Any, split: Split, data: Dataset) -> float:
+    """A fitted model's log-loss or root mean squared error on the test rows."""
+    if data.classifies:
+        proba = model.predict_proba(split.X_test)
+        return log_loss(split.y_test, proba, labels=model.classes_)
+    return root_mean_squared_error(split.y_test, model.predict(split.X_test))
+
+
 def compare(
-    models: Callable[[Dataset, Split], Mapping[str, Any]],
+    models: Callable[[Dataset, Split, int], Mapping[str, Any]],
     sets: Sequence[Dataset],
     options: Options,
-    n_seeds: int,
+    n_folds: int,
     look: Callable[[Any, Split], dict[str, float]] = lambda model, split: {},
 ) -> Iterator[dict[str, Any]]:
-    """Five folds per seed. The models take turns, so that noise hits them alike."""
+    """Cross-validation. The models take turns, so that noise hits them alike."""
     for data in options.some(sets):
-        for seed in options.some(range(n_seeds)):
-            for fold, split in enumerate(options.some(splits(data, 5, seed))):
-                for name, model in models(data, split).items():
-                    model = seeded(model, 5 * seed + fold)
-                    row = {"data": data.name, "rows": len(data.y), "model": name}
-                    yield row | evaluate(model, split, data) | look(model, split)
+        for fold, split in enumerate(options.some(splits(data, n_folds, 0))):
+            row = {"data": data.name, "rows": len(data.y), "fold": fold}
+            for name, model in models(data, split, fold).items():
+                model = seeded(model, fold)
+                measured = evaluate(model, split, data) | look(model, split)
+                yield row | {"model": name} | measured
 
 
 def by_name(*models: Any) -> dict[str, Any]:

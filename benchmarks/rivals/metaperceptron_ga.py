@@ -42,9 +42,9 @@ def _main() -> None:
         seed=0,
         verbose=False,
     )
-    start = time.perf_counter()
+    start = time.process_time()
     model.fit(np.array(X), np.array(y))
-    print((time.perf_counter() - start) / len(calls))
+    print((time.process_time() - start) / len(calls))
 
 
 if __name__ == "__main__":

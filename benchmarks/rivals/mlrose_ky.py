@@ -27,6 +27,6 @@ def seconds_per_evaluation(
         return evaluate(self, state)
 
     with patch.object(NetworkWeights, "evaluate", counted):
-        start = time.perf_counter()
+        start = time.process_time()
         model.fit(X, np.eye(y.max() + 1)[y])
-        return (time.perf_counter() - start) / len(calls)
+        return (time.process_time() - start) / len(calls)

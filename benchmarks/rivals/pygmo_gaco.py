@@ -20,7 +20,8 @@ class _Sphere:
 def seconds_per_evaluation(n_dims: int, n_ants: int, n_iter: int) -> float:
     """The time of a run, over the number of costs that it computed."""
     ants = pygmo.population(_Sphere(n_dims), n_ants, seed=0)
+    # It gets one vector at a time, as its batch mode is slower on this cost.
     colony = pygmo.algorithm(pygmo.gaco(n_iter, ker=n_ants, seed=0))
-    start = time.perf_counter()
+    start = time.process_time()
     ants = colony.evolve(ants)
-    return (time.perf_counter() - start) / (ants.problem.get_fevals() - n_ants)
+    return (time.process_time() - start) / (ants.problem.get_fevals() - n_ants)

@@ -22,6 +22,6 @@ def seconds_per_iteration(
         else:
             bounds = np.full(n_dims, -5.0), np.full(n_dims, 5.0)
             swarm = pyswarms.single.GlobalBestPSO(n_particles, n_dims, options, bounds)
-        start = time.perf_counter()
+        start = time.process_time()
         swarm.optimize(lambda x: (x * x).sum(axis=1), n_iter, verbose=False)
-        return (time.perf_counter() - start) / n_iter
+        return (time.process_time() - start) / n_iter

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 from sklearn import ensemble
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from sklearn_swarm import PSOSelectiveEnsembleRegressor
-from sklearn_swarm.ensemble._data import Data
-from sklearn_swarm.ensemble._pool import make_pool
-from sklearn_swarm.ensemble._training import FULL_RACE
+from sklearn_swarm import ClassicEnsembleRegressor
+
+from ..datasets import text_columns
 
 
 def mlp_classifier(*args: Any, centre: bool = True, **params: Any) -> Pipeline:
@@ -29,11 +31,32 @@ def mlp_regressor(centre: bool = True) -> Pipeline:
     return _scaled(MLPRegressor(), centre)
 
 
-def bagged_regressor(n_members: int = 20, centre: bool = True) -> Pipeline:
+def lbfgs_regressor() -> Pipeline:
+    return _scaled(MLPRegressor(hidden_layer_sizes=(32,), solver="lbfgs", alpha=0.3))
+
+
+def raw_mlp(classifies: bool) -> Pipeline:
+    """The MLP for a raw frame: text one-hot, numbers filled in and standardised."""
+    one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=100)
+    filled = SimpleImputer(
+        strategy="median", add_indicator=True, keep_empty_features=True
+    )
+    columns = ColumnTransformer(
+        [("text", one_hot, text_columns)],
+        remainder=make_pipeline(filled, StandardScaler()),
+        sparse_threshold=0,
+    )
+    # Indicators stay at 0 and 1. Standardised, rare levels would be the loudest inputs.
+    return make_pipeline(
+        columns, MLPClassifier() if classifies else mlp_regressor()[-1]
+    )
+
+
+def bagged_regressor(n_members: int = 20) -> Pipeline:
     # Inside a pipeline, a network gets resampled rows. Alone it would get weights,
     # and fail on a batch whose weights are all 0.
     bagging = ensemble.BaggingRegressor(make_pipeline(MLPRegressor()), n_members)
-    return _scaled(bagging, centre)
+    return _scaled(bagging)
 
 
 def tree_classifiers() -> dict[str, Any]:
@@ -50,20 +73,16 @@ def tree_regressors() -> dict[str, Any]:
     }
 
 
-def stacked_mixed_pool(X: np.ndarray, y: np.ndarray) -> ensemble.StackingRegressor:
-    """The members of the mixed pool, each network with a full race's iterations."""
-    size, data = (
-        PSOSelectiveEnsembleRegressor().n_estimators,
-        Data(X, y, None, None, None),
-    )
-    return ensemble.StackingRegressor(
-        [
-            (name, model.set_params(max_iter=FULL_RACE + extra) if raced else model)
-            for name, model, raced, extra in make_pool(
-                "mixed", size, data, np.random.default_rng(0)
-            )
-        ]
-    )
+def stacked_mixed_pool(
+    X: np.ndarray, y: np.ndarray, **params: Any
+) -> ensemble.StackingRegressor:
+    """Unfitted copies of all the mixed pool's members, stacked on shuffled folds."""
+    pool = ClassicEnsembleRegressor(
+        "mixed", method="bem", race=False, random_state=0, **params
+    ).fit(X, y)
+    members = [(f"m{n}", clone(model)) for n, model in enumerate(pool.estimators_)]
+    # Its default folds are not shuffled, and many files are sorted.
+    return ensemble.StackingRegressor(members, cv=KFold(shuffle=True, random_state=0))
 
 
 def _scaled(model: Any, centre: bool = True) -> Pipeline:

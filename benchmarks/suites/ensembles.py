@@ -1,4 +1,4 @@
-"""The selective regressor against trees, bagging, stacking and other combiners."""
+"""The selective regressor against trees, bagging and stacking."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,30 +6,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sklearn_swarm import ClassicEnsembleRegressor, PSOSelectiveEnsembleRegressor
+from sklearn_swarm import PSOSelectiveEnsembleRegressor
 
 from ..datasets import Dataset, noisy_sets, regression_sets
 from ..measure import Options, Split, compare, geometric_mean, per_set
 from ..rivals import scikit_learn as rivals
 
+#: Bagging and stacking are dear, so they meet ours on one fold of sets up to this size.
+_SMALL = 2500
+
 
 def run(options: Options) -> Iterator[dict]:
-    def models(data: Dataset, split: Split) -> dict[str, Any]:
-        return {
-            "Default": PSOSelectiveEnsembleRegressor(),
-            "Mixed": PSOSelectiveEnsembleRegressor("mixed"),
-            "BEM": ClassicEnsembleRegressor(method="bem"),
-            "Greedy": ClassicEnsembleRegressor(method="greedy"),
-            "Bagging": rivals.bagged_regressor(),
-            "Stacking": rivals.stacked_mixed_pool(split.X, split.y),
+    def models(data: Dataset, split: Split, fold: int) -> dict[str, Any]:
+        cheap = {
+            "Default": PSOSelectiveEnsembleRegressor(**options.pool),
+            "Mixed": PSOSelectiveEnsembleRegressor("mixed", **options.pool),
             **rivals.tree_regressors(),
         }
+        if fold or len(data.y) > _SMALL or data.name in noisy:
+            return cheap
+        return cheap | {
+            "Bagging": rivals.bagged_regressor(2 if options.quick else 20),
+            "Stacking": rivals.stacked_mixed_pool(split.X, split.y, **options.pool),
+        }
 
-    for noisy, sets in options.some(
-        enumerate([regression_sets(options.data), noisy_sets()])
-    ):
-        for row in compare(models, sets, options, 1, _look):
-            yield row | {"noisy": noisy}
+    noisy = {data.name: data for data in noisy_sets()}
+    sets = [*regression_sets(options.data), *noisy.values()]
+    for row in compare(models, sets, options, 3, _look):
+        yield row | {"noisy": int(row["data"] in noisy)}
 
 
 def _look(model: Any, split: Split) -> dict[str, float]:
@@ -41,15 +45,28 @@ def _look(model: Any, split: Split) -> dict[str, float]:
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    mse = per_set(results, "mse")
-    trees = mse[["Random forest", "Boosting"]].min(axis=1)
-    sets = mse.assign(**{"Default / better tree": mse.Default / trees})
-    sets["Covered, %"] = 100 * per_set(results, "covered").Default
-    plain = results[results.noisy == 0]
-    summary = {
-        "MSE / better tree": geometric_mean(per_set(plain, "mse").div(trees, axis=0)),
-        "Fit, s": geometric_mean(per_set(plain, "fit")),
-        "Predict, ms": 1000 * geometric_mean(per_set(plain, "predict")),
-        "Pool kept, %": 100 * plain.groupby("model").kept.mean(),
+    dear = results.model.isin(["Bagging", "Stacking"])
+    cheap, met = results[~dear], results[dear][["data", "fold"]].drop_duplicates()
+    sets = per_set(cheap, "mse")
+    sets["Default / better tree"] = sets.Default / _better_tree(sets)
+    sets["Covered, %"] = 100 * per_set(cheap, "covered").Default
+    return {
+        "ensembles": _summary(cheap[cheap.noisy == 0]),
+        "ensemble-rivals": _summary(results.merge(met)),
+        "ensemble-sets": sets,
     }
-    return {"ensembles": pd.DataFrame(summary).loc[mse.columns], "ensemble-sets": sets}
+
+
+def _better_tree(mse: pd.DataFrame) -> pd.Series:
+    return mse[["Random forest", "Boosting"]].min(axis=1)
+
+
+def _summary(results: pd.DataFrame) -> pd.DataFrame:
+    mse = per_set(results, "mse")
+    summary = {
+        "MSE / better tree": geometric_mean(mse.div(_better_tree(mse), axis=0)),
+        "Fit, s": geometric_mean(per_set(results, "fit")),
+        "Predict, ms": 1000 * geometric_mean(per_set(results, "predict")),
+        "Pool kept, %": 100 * results.groupby("model").kept.mean(),
+    }
+    return pd.DataFrame(summary).loc[mse.columns]

@@ -1,4 +1,4 @@
-"""Accuracy over the usual grid of q, xi and archive_size."""
+"""Accuracy over the usual grid of q, xi and archive_size, with alpha fixed."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -19,12 +19,11 @@ GRID = {
 
 
 def run(options: Options) -> Iterator[dict]:
-    sets = [data for data in classification_sets(options.data) if len(data.y) < 1000]
-    for data in options.some(sets):
+    for data in options.some(classification_sets(options.data, 400)):
         split = next(splits(data, 3, 0))
         cells = product([HACORMLPClassifier, ACORMLPClassifier], ParameterGrid(GRID))
         for cls, params in options.some(cells):
-            row = evaluate(cls(**params, random_state=0), split, data)
+            row = evaluate(cls(**params, alpha=2.25, random_state=0), split, data)
             yield {"data": data.name, "model": cls.__name__, **params, **row}
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification, make_friedman1
+from sklearn.datasets import make_classification
 from sklearn.preprocessing import minmax_scale
 
 import sklearn_swarm as swarm
 from sklearn_swarm.optimize import ACOR, ChaoticBinaryPSO, ChaoticPSO
 
 from ..datasets import paper_sets
-from ..measure import Options, least_seconds, seconds, splits
+from ..measure import Options, least_seconds, seconds, seeded, splits
 from ..rivals import metaperceptron_ga, mlrose_ky, pygmo_gaco, pyswarms_pso
 from ..rivals import scikit_learn as rivals
 
@@ -33,7 +33,7 @@ print(time.perf_counter() - start, middle - start)
 
 
 def run(options: Options) -> Iterator[dict]:
-    contests = [*_networks(options), *_optimisers(), *_predictions(), _workers(options)]
+    contests = [*_networks(options), *_optimisers(), *_predictions()]
     for task, rival, ours, theirs in contests:
         for _ in options.some(range(3)):
             yield {"task": task, "rival": rival, "ours": ours(), "theirs": theirs()}
@@ -41,7 +41,7 @@ def run(options: Options) -> Iterator[dict]:
         "base exceptions metrics model_selection pipeline utils.class_weight frozen"
     )
     code = _IMPORT.format(", ".join(f"sklearn.{name}" for name in modules.split()))
-    for _ in options.some(range(7)):
+    for _ in options.some(range(3)):
         ours, theirs = map(
             float, subprocess.check_output([sys.executable, "-c", code]).split()
         )
@@ -102,26 +102,13 @@ def _optimisers() -> Iterator[Contest]:
 def _predictions() -> Iterator[Contest]:
     X, y = make_classification(100_000, n_informative=8, n_classes=3, random_state=0)
     pair = swarm.HACORMLPClassifier((48,)), rivals.mlp_classifier((48,))
-    models = [model.fit(X[:1000], y[:1000]) for model in pair]
+    models = [seeded(model, 0).fit(X[:1000], y[:1000]) for model in pair]
     for n_rows, repeats in (1, 200), (100_000, 5):
         ours, theirs = (
             partial(least_seconds, partial(model.predict_proba, X[:n_rows]), repeats)
             for model in models
         )
         yield f"predict_proba, {n_rows:,} by 20", "MLPClassifier", ours, theirs
-
-
-def _workers(options: Options) -> Contest:
-    X, y = make_friedman1(100 if options.quick else 6000, noise=1, random_state=0)
-    two, one = (
-        swarm.PSOSelectiveEnsembleRegressor(n_jobs=n, random_state=0) for n in (2, 1)
-    )
-    return (
-        "Ensemble fit, n_jobs=2",
-        "n_jobs=1",
-        partial(seconds, two.fit, X, y),
-        partial(seconds, one.fit, X, y),
-    )
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:

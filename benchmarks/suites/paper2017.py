@@ -54,7 +54,6 @@ def _fold(split: Split, seed: int, curves: dict[str, list]) -> Iterator[dict]:
             "generations": model.n_iter_,
             "least_validation": both[1].min(),
             "accuracy": 100 * model.score(split.X_test, split.y_test),
-            "default": 100 * cls(random_state=seed).fit(*split[:2]).score(*split[2:]),
             "reached": int(model.best_loss_ <= goal),
             "needed": generations_to(goal, model),
         }
@@ -84,7 +83,6 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
             "Least validation E": spread("least_validation", ".4f"),
             "Accuracy, paper": paper[2],
             "Accuracy": spread("accuracy", ".1f"),
-            "Accuracy, defaults": spread("default", ".1f"),
         }
     )
     means = runs[["generations", "needed", "reached"]].mean()

@@ -14,6 +14,7 @@ from ..rivals import scikit_learn as rivals
 def run(options: Options) -> Iterator[dict]:
     models = {
         "MLPRegressor": rivals.mlp_regressor(),
+        "MLPRegressor, L-BFGS": rivals.lbfgs_regressor(),
         **by_name(
             swarm.HACORMLPRegressor(), swarm.ACORMLPRegressor(), swarm.SCGMLPRegressor()
         ),

@@ -1,24 +1,100 @@
-"""Time and memory as the rows and the columns grow tenfold."""
+"""Many rows: error and time beside CatBoost's, growth, memory and two cores."""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-import sklearn_swarm as swarm
+from ..datasets import Dataset, generated, raw_tables
+from ..measure import Options, Split, error, least_seconds, raw_split, seconds
+from ..rivals import boosters
+from .tables import ours
 
-from ..measure import Options, by_name, seconds
-from ..rivals import scikit_learn as rivals
+NETWORK, ENSEMBLE = "h-ACO_R", "Ensemble"
+#: Tables of this many rows are also fitted whole.
+_LARGE = 20_000
 
-SHAPES = [(50_000, 100), (500_000, 100), (50_000, 1000)]
+
+def run(options: Options) -> Iterator[dict]:
+    for part, rows in [
+        ("many-rows", _many_rows),
+        ("growth", _growth),
+        ("memory", _memory),
+        ("cores", _cores),
+    ]:
+        for row in rows(options):
+            yield {"part": part} | row
 
 
-def _data(n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(n_rows, n_columns))
-    return X, X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + rng.normal(0, 0.3, n_rows)
+def _rows(n_rows: int, options: Options) -> int:
+    return 100 if options.quick else n_rows
+
+
+def _many_rows(options: Options) -> Iterator[dict]:
+    for n_rows, names in options.some(
+        [(100_000, [NETWORK, ENSEMBLE]), (1_000_000, [NETWORK])]
+    ):
+        n = _rows(n_rows, options)
+        _, X, y, _ = data = generated(n + 20_000)
+        split = Split(X[:n], y[:n], X[n:], y[n:])
+        yield from _beside_catboost(names, data, split, options)
+    for data in raw_tables(options.tables, 100):
+        if len(data.y) >= _LARGE and not options.quick:
+            split = raw_split(data, 0, np.inf)
+            yield from _beside_catboost([NETWORK, ENSEMBLE], data, split, options)
+
+
+def _beside_catboost(
+    names: list[str], data: Dataset, split: Split, options: Options
+) -> Iterator[dict]:
+    peer, converted = boosters.cat_boost(split, data.classifies, 0, options.quick)
+    peer_time = seconds(peer.fit, converted.X, converted.y)
+    peer_error = error(peer, converted, data)
+    for name in names:
+        model = ours(name, data, 0, options)
+        fit = seconds(model.fit, split.X, split.y)
+        yield {
+            "data": f"{data.name}, {len(split.y):,} rows",
+            "model": name,
+            "Error / CatBoost's": error(model, split, data) / peer_error,
+            "Time / CatBoost's": fit / peer_time,
+            "Fit, s": fit,
+        }
+
+
+def _growth(options: Options) -> Iterator[dict]:
+    """Default fits, to their own ends, as one size at a time grows tenfold."""
+    for name, n_rows in options.some([(NETWORK, 10_000), (ENSEMBLE, 2000)]):
+        start = {"n_rows": _rows(n_rows, options), "n_columns": 10, "n_levels": 30}
+        first = _fit_time(name, start, options)
+        row = {"data": "{:,} rows, {} columns, {} levels".format(*start.values())}
+        row |= {"model": name, "Fit, s": first}
+        for size, value in start.items():
+            grown = _fit_time(name, start | {size: 10 * value}, options)
+            row[f"Growth, 10 times the {size.removeprefix('n_')}"] = grown / first
+        yield row
+
+
+def _fit_time(name: str, sizes: dict[str, int], options: Options) -> float:
+    data = generated(**sizes)
+    return seconds(ours(name, data, 0, options).fit, data.X, data.y)
+
+
+def _memory(options: Options) -> Iterator[dict]:
+    for name, n_rows in options.some([(NETWORK, 500_000), (ENSEMBLE, 30_000)]):
+        data = generated(_rows(n_rows, options), 30)
+        model, X = ours(name, data, 0, options), np.ascontiguousarray(data.X)
+        if name == NETWORK:  # more generations take no more memory
+            model.set_params(max_iter=30)
+        yield {
+            "data": f"{len(X):,} by 30",
+            "model": name,
+            "Fit, memory / X": _peak(model.fit, X, data.y),
+            "Predict, memory / X": _peak(model.predict, X),
+        }
 
 
 def _peak(function: Callable[..., Any], X: np.ndarray, *args: Any) -> float:
@@ -30,61 +106,26 @@ def _peak(function: Callable[..., Any], X: np.ndarray, *args: Any) -> float:
     return peak / X.nbytes
 
 
-def run(options: Options) -> Iterator[dict]:
-    shrink = 200 if options.quick else 1
-    fixed = {"max_iter": 20, "n_iter_no_change": None, "random_state": 0}
-    models = by_name(
-        swarm.HACORMLPClassifier((48,), sample_rows=False, **fixed),
-        swarm.ACORMLPClassifier((8,), sample_rows=False, **fixed),
-        swarm.SCGMLPClassifier((48,), **fixed),
-    )
-    for n_rows, n_columns in SHAPES:
-        X, y = _data(n_rows // shrink, n_columns)
-        for name, model in models.items():
-            yield {
-                "model": name,
-                "shape": f"{n_rows:,} by {n_columns:,}",
-                "Fit, s": seconds(model.fit, X, y > 0),
-                "Fit, memory / X": _peak(model.fit, X, y > 0),
-                "Predict, memory / X": _peak(model.predict, X),
-            }
-    yield from _whole_fits(shrink)
-
-
-def _whole_fits(shrink: int) -> Iterator[dict]:
-    """Default fits, to their own ends."""
-    for n_rows, models in [
-        (
-            1_000_000,
-            by_name(swarm.HACORMLPRegressor())
-            | {"MLPRegressor": rivals.mlp_regressor()},
-        ),
-        (
-            100_000,
-            by_name(swarm.PSOSelectiveEnsembleRegressor()) | rivals.tree_regressors(),
-        ),
-    ]:
-        n_train = n_rows // shrink
-        X, y = _data(n_train + 20_000, 20)
-        for name, model in models.items():
-            if name != "Random forest":  # it takes minutes
-                row = {"model": name, "rows": f"{n_rows:,}"}
-                row["Fit, s"] = seconds(model.fit, X[:n_train], y[:n_train])
-                yield row | {
-                    "Test MSE": np.mean((model.predict(X[n_train:]) - y[n_train:]) ** 2)
-                }
+def _cores(options: Options) -> Iterator[dict]:
+    """In wall time, so it needs two idle cores. Starting the workers counts."""
+    for name, n_rows in options.some([(NETWORK, 100_000), (ENSEMBLE, 5000)]):
+        data = generated(_rows(n_rows, options))
+        models = [ours(name, data, 0, options).set_params(n_jobs=n) for n in (1, 2)]
+        one, two = (least_seconds(partial(m.fit, data.X, data.y), 1) for m in models)
+        same = np.array_equal(*(model.predict(data.X[:1000]) for model in models))
+        yield {
+            "data": f"{len(data.y):,} rows",
+            "model": name,
+            "Fit, s": one,
+            "Speed-up, n_jobs=2": one / two,
+            "Same model": "yes" if same else "no",
+        }
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    growth = (
-        results.dropna(subset="shape")
-        .dropna(axis=1)
-        .sort_values("model", kind="stable")
-    )
-    first = growth.groupby("model")["Fit, s"].transform("first")
-    growth.insert(3, "Growth", growth["Fit, s"] / first)
-    whole = results.dropna(subset="rows").dropna(axis=1)
     return {
-        "scale": growth.set_index(["model", "shape"]),
-        "whole-fits": whole.set_index(["rows", "model"]),
+        f"scale-{part}": rows.drop(columns="part")
+        .dropna(axis=1, how="all")
+        .set_index(["data", "model"])
+        for part, rows in results.groupby("part", sort=False)
     }

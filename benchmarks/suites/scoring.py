@@ -22,7 +22,6 @@ def _cost(y: np.ndarray, predicted: np.ndarray) -> float:
 
 METRICS = {
     "macro F1": "f1_macro",
-    "MCC": "matthews_corrcoef",
     "negated cost": make_scorer(_cost, greater_is_better=False),
 }
 #: Each problem's shares of the classes, and how far apart they lie.
@@ -34,7 +33,7 @@ PROBLEMS = {
 
 
 def run(options: Options) -> Iterator[dict]:
-    for problem, metric, seed in options.some(product(PROBLEMS, METRICS, range(3))):
+    for seed, (problem, metric) in options.some(enumerate(product(PROBLEMS, METRICS))):
         (shares, gap), scoring = PROBLEMS[problem], METRICS[metric]
         X, y = make_classification(
             22_000,

@@ -16,12 +16,11 @@ def run(options: Options) -> Iterator[dict]:
         swarm.HACORMLPClassifier(),
         swarm.ACORMLPClassifier(),
         swarm.SCGMLPClassifier(),
-        swarm.PSOSelectiveEnsembleClassifier(),
     )
-    sets = [data for data in classification_sets(options.data) if len(data.y) < 2500]
-    for data in options.some(sorted(sets, key=lambda data: -len(data.y))[:5]):
+    sets = classification_sets(options.data, 1000)
+    for data in options.some(sorted(sets, key=lambda data: -len(data.y))[:3]):
         split = next(splits(data, 2, 0))
-        for seed in options.some(range(30)):
+        for seed in options.some(range(10)):
             for name, model in models.items():
                 accuracy = evaluate(seeded(model, seed), split, data)["accuracy"]
                 yield {"data": data.name, "model": name, "accuracy": 100 * accuracy}

@@ -1,109 +1,176 @@
-"""Every estimator and costly option, on inputs of five shapes, beside a rival."""
+"""Each estimator, costly option and entry point on six inputs, beside an MLP."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 from scipy import sparse
-from sklearn.base import is_classifier
-from sklearn.ensemble import BaggingClassifier
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils import gen_batches
 
 import sklearn_swarm as swarm
+from sklearn_swarm.onnx import to_onnx
 
-from ..measure import Options, least_seconds, seconds, seeded
+from ..measure import Options, Split, least_seconds, seconds, seeded
 from ..rivals import scikit_learn as rivals
 
-#: Rows, columns, the share of cells that are filled, and classes.
+
+class Shape(NamedTuple):
+    """An input's size, and how it is stored."""
+
+    n_rows: int
+    n_columns: int
+    n_classes: int = 2
+    form: str = "dense"
+
+
 SHAPES = {
-    "tiny": (40, 3, 1, 2),
-    "wide": (200, 1000, 1, 2),
-    "tall": (15_000, 8, 1, 2),
-    "sparse": (1500, 2000, 0.01, 2),
-    "many classes": (2000, 12, 1, 40),
+    "tiny": Shape(40, 3),
+    "wide": Shape(200, 1000),
+    "tall": Shape(10_000, 8),
+    "sparse": Shape(1500, 2000, form="sparse"),
+    "text-heavy": Shape(1500, 20, form="text"),
+    "150 classes": Shape(3000, 12, 150),
 }
+_TRIAL = {"text-heavy": Shape(60, 3, form="text")}
+_TIMED = ["fit", "predict", "partial_fit", "search"]
 
 
-def _data(n_rows: int, n_columns: int, density: float, n_classes: int) -> tuple:
-    """Twice `n_rows` rows near a curved space of few dimensions, with both targets."""
-    rng = np.random.default_rng(1)
-    hidden = rng.normal(size=(2 * n_rows, 3))
-    X = hidden @ rng.normal(size=(3, n_columns)) + rng.normal(
-        0, 0.3, (2 * n_rows, n_columns)
-    )
-    if density < 1:
-        X = sparse.csr_array(X * (np.quantile(X, 1 - density, axis=0) < X))
-    labels = (hidden @ rng.normal(size=(3, n_classes))).argmax(axis=1)
-    labels = labels if n_classes > 2 else 1 * (hidden[:, 0] > hidden[:, 1] ** 2 - 0.5)
+def _data(shape: Shape) -> tuple[Any, np.ndarray, np.ndarray]:
+    """Twice the rows, near a curved space of few dimensions, with both targets."""
+    rng, size = np.random.default_rng(1), (2 * shape.n_rows, shape.n_columns)
+    hidden = rng.normal(size=(size[0], 3))
+    X: Any = hidden @ rng.normal(size=(3, size[1])) + rng.normal(0, 0.3, size)
+    if shape.form == "sparse":
+        X = sparse.csr_array(X * (np.quantile(X, 0.99, axis=0) < X))
+    elif shape.form == "text":  # from 3 to 500 levels a column
+        levels = np.geomspace(3, 500, size[1]).astype(int)
+        codes = X.argsort(axis=0).argsort(axis=0) * levels // size[0]
+        X = pd.DataFrame(np.char.add("v", codes.astype(str))).add_prefix("text_")
+    labels = 1 * (hidden[:, 0] > hidden[:, 1] ** 2 - 0.5)
+    if shape.n_classes > 2:  # the nearest of the first rows, so every class is there
+        gaps = hidden[:, None] - hidden[: shape.n_classes]
+        labels = np.linalg.norm(gaps, axis=2).argmin(axis=1)
     return X, labels, hidden[:, 0] * hidden[:, 1] + hidden[:, 2]
 
 
-def _models(dense: bool) -> dict[str, list[Any]]:
-    """For each rival, itself and then the models that are measured against it."""
-    mlp, hacor = rivals.mlp_classifier(centre=dense), swarm.HACORMLPClassifier
-    return {
-        "MLPClassifier": [
-            mlp,
-            hacor(),
-            hacor(early_stopping=True),
-            hacor(scoring="f1_macro"),
-            hacor(class_weight="balanced"),
+def _models(classifies: bool, options: Options) -> list[Any]:
+    """Ours. The first also goes through `partial_fit` and a grid search."""
+    if classifies:
+        return [
+            swarm.HACORMLPClassifier(),
+            swarm.HACORMLPClassifier(early_stopping=True),
+            swarm.HACORMLPClassifier(scoring="f1_macro", class_weight="balanced"),
             swarm.ACORMLPClassifier(),
             swarm.SCGMLPClassifier(),
-        ],
-        "MLPRegressor": [
-            rivals.mlp_regressor(dense),
-            swarm.HACORMLPRegressor(),
-            swarm.HACORMLPRegressor(loss="quantile"),
-            swarm.ACORMLPRegressor(),
-            swarm.SCGMLPRegressor(),
-        ],
-        "5 bagged MLPClassifier": [
-            BaggingClassifier(mlp, 5),
-            swarm.PSOSelectiveEnsembleClassifier(),
-        ],
-        "5 bagged MLPRegressor": [
-            rivals.bagged_regressor(5, dense),
-            swarm.PSOSelectiveEnsembleRegressor(),
-            swarm.PSOSelectiveEnsembleRegressor("mixed"),
-            swarm.ClassicEnsembleRegressor(),
-        ],
-    }
+            swarm.PSOSelectiveEnsembleClassifier(**options.pool),
+        ]
+    return [
+        swarm.HACORMLPRegressor(),
+        swarm.HACORMLPRegressor(loss="poisson"),
+        swarm.HACORMLPRegressor(loss="quantile", quantile=[0.1, 0.5, 0.9]),
+        swarm.ACORMLPRegressor(),
+        swarm.SCGMLPRegressor(),
+        swarm.PSOSelectiveEnsembleRegressor(**options.pool),
+        swarm.ClassicEnsembleRegressor("mixed", method="greedy", **options.pool),
+    ]
+
+
+def _rival(classifies: bool, form: str) -> Pipeline:
+    if form == "text":
+        return rivals.raw_mlp(classifies)
+    make = rivals.mlp_classifier if classifies else rivals.mlp_regressor
+    return make(centre=form == "dense")
 
 
 def run(options: Options) -> Iterator[dict]:
-    for shape, size in options.some(SHAPES.items()):
-        X, labels, targets = _data(*size)
-        train, test = slice(size[0]), slice(size[0], None)
-        for rival, models in _models(size[2] == 1).items():
-            for number, model in enumerate(models):
-                if size[3] > 2 and not is_classifier(model):
-                    continue
-                name = repr(model) if number else rival
-                model, y = seeded(model, 0), labels if is_classifier(model) else targets
-                row = {"shape": shape, "rival": rival, "model": name}
-                row["fit"] = seconds(model.fit, X[train], y[train])
-                row["predict"] = least_seconds(lambda: model.predict(X[test]), 3)  # noqa: B023
-                row["score"] = model.score(X[test], y[test])
-                if number < 2 and "bagged" not in rival:
-                    key = next(
-                        k for k in model.get_params() if k.split("__")[-1] == "alpha"
-                    )
-                    search = GridSearchCV(model, {key: [0.1, 3]}, cv=2, refit=False)
-                    row["search"] = seconds(search.fit, X[train], y[train])
-                yield row
+    for label, shape in (_TRIAL if options.quick else SHAPES).items():
+        X, labels, targets = _data(shape)
+        n = shape.n_rows
+        for classifies in [True, False][: 2 if shape.n_classes == 2 else 1]:
+            y = labels if classifies else targets - targets.min()  # Poisson's domain
+            split = Split(X[:n], y[:n], X[n:], y[n:])
+            rival = "MLPClassifier" if classifies else "MLPRegressor"
+            models = {rival: _rival(classifies, shape.form)}
+            models |= {
+                " ".join(repr(m).split()): m for m in _models(classifies, options)
+            }
+            for number, (name, model) in enumerate(models.items()):
+                row = {"shape": label, "rival": rival, "model": name}
+                row |= _measure(seeded(model, 0), split)
+                yield row | (
+                    _entry_points(seeded(model, 0), split) if number < 2 else {}
+                )
+
+
+def _measure(model: Any, split: Split) -> dict[str, float]:
+    row = {"fit": seconds(model.fit, split.X, split.y)}
+    row["predict"] = least_seconds(partial(model.predict, split.X_test), 3)
+    if getattr(model, "loss", "") != "quantile":  # its score is not the MLP's
+        row["score"] = model.score(split.X_test, split.y_test)
+    if not isinstance(model, Pipeline) and getattr(model, "estimators", "") != "mixed":
+        row["onnx"] = _onnx_seconds(model, split.X_test)
+    return row
+
+
+def _onnx_seconds(model: Any, X: Any) -> float:
+    """The time in which onnxruntime predicts the rows, on one thread."""
+    X = X.toarray() if sparse.issparse(X) else X
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    graph = to_onnx(model, X[:1]).SerializeToString()
+    session = onnxruntime.InferenceSession(graph, settings)
+    feed = {
+        put.name: X[[put.name]].to_numpy() if isinstance(X, pd.DataFrame) else X
+        for put in session.get_inputs()
+    }
+    return least_seconds(partial(session.run, None, feed), 2)
+
+
+def _entry_points(model: Any, split: Split) -> dict[str, float]:
+    key = next(k for k in model.get_params() if k.split("__")[-1] == "alpha")
+    search = GridSearchCV(
+        model, {key: [0.1, 3]}, cv=2, refit=False, error_score="raise"
+    )
+    row = {"search": seconds(search.fit, split.X, split.y)}
+    if is_classifier(model):
+        row["partial_fit"] = seconds(_one_pass, clone(model), split.X, split.y)
+    return row
+
+
+def _one_pass(model: Any, X: Any, y: np.ndarray) -> None:
+    """`partial_fit` on batches of 200 rows. A pipeline's columns are encoded first."""
+    if isinstance(model, Pipeline):
+        model, X = model[-1], model[:-1].fit_transform(X)
+    classes = np.unique(y)
+    for batch in gen_batches(len(y), 200):
+        model.partial_fit(X[batch], y[batch], classes=classes)
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    columns = ["fit", "predict", "search", "score"]
-    peer = results.groupby(["shape", "rival"])[columns].transform("first")
-    ours = results.assign(**{c: peer[c] / results[c] for c in columns[:3]})
-    ours["score"] = (results.score - peer.score).map("{:+.3f}".format)
+    peer = results.groupby(["shape", "rival"])[[*_TIMED, "score"]].transform("first")
+    ours = results.assign(
+        **{column: peer[column] / results[column] for column in _TIMED}
+    )
+    ours["score"] = (results.score - peer.score).map(
+        "{:+.3f}".format, na_action="ignore"
+    )
+    ours["onnx"] = results.predict / results.onnx
     ours = ours[ours.model != ours.rival]
+
+    def table(column: str) -> pd.DataFrame:
+        rows = ours.dropna(subset=column)
+        return rows.pivot_table(column, "model", "shape", "first", sort=False)
+
+    entry_points = {name: table(name) for name in ("partial_fit", "search")}
     return {
-        f"width-{column}": ours.pivot_table(
-            column, "model", "shape", "first", sort=False
-        ).fillna("")
-        for column in columns
+        **{
+            f"width-{name}": table(name) for name in ("fit", "predict", "onnx", "score")
+        },
+        "width-calls": pd.concat(entry_points, names=["call"]),
     }
