@@ -2,7 +2,7 @@
 
 from . import optimize
 from ._utils._exports import publish
-from .ensemble._estimators import (
+from .estimators._ensembles import (
     ClassicEnsembleRegressor,
     PSOSelectiveEnsembleClassifier,
     PSOSelectiveEnsembleRegressor,
@@ -16,6 +16,7 @@ from .neural_network._ants import (
 from .neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
 from .plot._convergence import ConvergenceDisplay
 from .plot._selection import EnsembleSelectionDisplay
+from .selection import select_members
 
 __version__ = "0.2.0"
 
@@ -32,6 +33,7 @@ __all__ = [
     "SCGMLPClassifier",
     "SCGMLPRegressor",
     "optimize",
+    "select_members",
 ]
 
 publish(globals())

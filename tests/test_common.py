@@ -18,6 +18,7 @@ from tests.helpers import (
     ENSEMBLES,
     ESTIMATORS,
     NETWORKS,
+    SWARMS,
     data_for,
     outputs,
     quick,
@@ -93,6 +94,8 @@ OTHER_VALUES = {
     "chaos": 0.5,
     "min_weight": 0.95,
     "shrinkage": 1.0,
+    "n_restarts": 3,
+    "callback": bool,  # a state is true, so it stops the search at once
 }
 #: Their effects, which are not on the model, have tests of their own.
 ELSEWHERE = {"verbose", "n_jobs", "warm_start"}
@@ -101,13 +104,13 @@ ELSEWHERE = {"verbose", "n_jobs", "warm_start"}
 def other_value(cls, name):
     classifies = cls in CLASSIFIERS
     return {
-        "loss": "squared_error" if classifies else "absolute_error",
+        "loss": "absolute_error"
+        if not classifies
+        else "log_loss"
+        if cls in ENSEMBLES
+        else "squared_error",
         "scoring": "neg_log_loss" if classifies else "neg_mean_absolute_error",
-        "init": "uniform"
-        if cls in ANTS
-        else "chaotic"
-        if cls in NETWORKS
-        else "random",
+        "init": "uniform" if cls in ANTS else "chaotic" if cls in NETWORKS else "beam",
         "method": "gem" if cls is swarm.ClassicEnsembleRegressor else "binary",
         **OTHER_VALUES,
     }[name]
@@ -130,9 +133,11 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
         X, y = X[:60], y[:60]
         if cls in CLASSIFIERS:  # a task on which no one member is best
             X, y = make_moons(60, noise=0.3, random_state=2)
-        setting = {
-            "n_estimators": 5,
-        }
+        setting = {"n_estimators": 5} | {
+            "quantile": {"loss": "quantile"},
+            "n_restarts": {"n_iter_no_change": 2},
+            "callback": {"method": "greedy"} if cls not in SWARMS else {},
+        }.get(name, {})
     if name == "sample_rows":
         X, y, setting = np.tile(X, (45, 1)), np.tile(y, 45), {"max_iter": 6}
     base, value = quick(cls, **setting), other_value(cls, name)

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 import sklearn_swarm as swarm
 from sklearn_swarm.optimize import ACOR, HACOR, ChaoticPSO
-from tests.ensemble.pools import random_pool, select
 from tests.helpers import CLASSIFIERS, ESTIMATORS, data_for, quick
+from tests.selection.pools import random_pool, select
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 seeds, sizes = st.integers(0, 2**32 - 1), st.integers(1, 8)

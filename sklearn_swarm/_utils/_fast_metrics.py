@@ -69,7 +69,16 @@ def _by_threshold(y: Array, proba: Array, weights: Array) -> tuple[Array, Array]
 def _roc_auc(y: Array, proba: Array, weights: Array) -> Any:
     positive, negative = _by_threshold(y, proba, weights)
     ordered = negative @ (positive.cumsum() - positive / 2)
-    return ordered / max(positive.sum() * negative.sum(), _EPS)
+    pairs = positive.sum() * negative.sum()
+    return ordered / pairs if pairs > 0 else np.nan
+
+
+def _roc_auc_ovr(average: str, y: Array, proba: Array, weights: Array) -> Any:
+    """Each class against the rest. A class with no row has no curve to count."""
+    totals = np.bincount(y, weights)
+    present = np.flatnonzero(totals)
+    areas = [_roc_auc(y == k, proba[:, [k, k]], weights) for k in present]
+    return np.average(areas, weights=totals[present] if average == "weighted" else None)
 
 
 def _average_precision(y: Array, proba: Array, weights: Array) -> Any:
@@ -83,7 +92,11 @@ def _neg_log_loss(y: Array, proba: Array, weights: Array) -> Any:
 
 
 def _r2(y: Array, predicted: Array, weights: Array) -> Any:
-    error, variance = weights @ (y - predicted) ** 2, weights @ (y - weights @ y) ** 2
+    if len(y) < 2:
+        return np.nan
+    shifted = y - y[0]  # a constant output then has no variance, whatever the rounding
+    error = weights @ (y - predicted) ** 2
+    variance = weights @ (shifted - weights @ shifted) ** 2
     unexplained = np.divide(error, variance, out=np.sign(error), where=variance > 0)
     return 1 - unexplained.mean()
 
@@ -94,6 +107,8 @@ _CLASSIFICATION: dict[str, Metric] = {
     "balanced_accuracy": _balanced_accuracy,
     "matthews_corrcoef": _matthews,
     "neg_log_loss": _neg_log_loss,
+    "roc_auc_ovr": partial(_roc_auc_ovr, "macro"),
+    "roc_auc_ovr_weighted": partial(_roc_auc_ovr, "weighted"),
     **{
         f"{name}_{average}": partial(_f_score, share, average)
         for name, share in _SHARES.items()

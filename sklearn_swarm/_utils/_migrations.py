@@ -3,6 +3,8 @@
 import inspect
 from typing import Any
 
+import numpy as np
+from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 
 #: Releases 0.1.0 and 0.2.0 wrote no number.
@@ -40,4 +42,22 @@ def _network_to_3(state: State, defaults: State) -> State:
 
 
 def _ensemble_to_3(state: State, defaults: State) -> State:
+    if "n_restarts" in defaults:
+        state["n_restarts"] = 0
+    if "estimators_" not in state:
+        return state
+    state["_labels_"] = [None] * len(state["estimators_"])
+    state["_loss_"] = "squared_error"
+    state.setdefault("n_iter_", len(state["loss_curve_"]))
+    if "_noise_" in state:
+        # No scores were kept, so intervals take the errors to be normal.
+        factor = state.pop("_std_factor_")
+        normal = ndtri(np.linspace(0, 1, 401).clip(1e-4, 1 - 1e-4))
+        state["_levels_"] = None
+        state["_spread_"] = {
+            "noise": state.pop("_noise_"),
+            "std_factor": factor,
+            "scores": np.outer(normal, factor),
+            "n_rows": np.array(np.inf),
+        }
     return state

@@ -8,6 +8,16 @@ from numpy.typing import ArrayLike
 
 from ._axes import axes_or_new, unwrap
 
+_LOSS_NAMES = {
+    "squared_error": "squared error",
+    "absolute_error": "absolute error",
+    "huber": "Huber loss",
+    "quantile": "pinball loss",
+    "poisson": "Poisson deviance",
+    "gamma": "gamma deviance",
+    "log_loss": "log-loss",
+}
+
 
 class EnsembleSelectionDisplay:
     """A bar for each member's held-out error, with the kept ones marked and weighed.
@@ -19,11 +29,13 @@ class EnsembleSelectionDisplay:
     names : sequence of str
         The members' names.
     errors : array-like of shape (n_members,)
-        Their held-out mean squared errors.
+        Their held-out errors.
     weights : array-like of shape (n_members,)
         Their weights, which are 0 for those dropped.
     ensemble_error : float
         The ensemble's error on the same rows.
+    loss : str, default="squared_error"
+        The ensemble's `loss`, of which the errors are means.
 
     Attributes
     ----------
@@ -43,9 +55,10 @@ class EnsembleSelectionDisplay:
         errors: ArrayLike,
         weights: ArrayLike,
         ensemble_error: float,
+        loss: str = "squared_error",
     ) -> None:
         self.names, self.errors, self.weights = names, errors, weights
-        self.ensemble_error = ensemble_error
+        self.ensemble_error, self.loss = ensemble_error, loss
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
@@ -65,7 +78,8 @@ class EnsembleSelectionDisplay:
         """
         model = unwrap(estimator, "members_")
         names, errors = model.members_["name"], model.members_["held_out_error"]
-        return cls(names, errors, model.weights_, model.held_out_error_).plot(ax)
+        display = cls(names, errors, model.weights_, model.held_out_error_, model.loss)
+        return display.plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the members, from the least error down.
@@ -88,10 +102,12 @@ class EnsembleSelectionDisplay:
         colours = np.where(kept, "C0", "0.8")
         self.bars_ = ax.barh(places, np.where(finite, errors, 0), color=colours)
         notes = [f"weight {weight:.2f}" if weight else "" for weight in weights]
-        ax.bar_label(self.bars_, np.where(finite, notes, "not finite"), padding=3)
+        reasons = np.where(np.isnan(errors), "not trained", "not finite")
+        ax.bar_label(self.bars_, np.where(finite, notes, reasons), padding=3)
         self.line_ = ax.axvline(self.ensemble_error, color="C3", linestyle="--")
         ax.set_yticks(places, self.names)
-        ax.set(xlabel="Held-out mean squared error", ylim=(len(errors) - 0.4, -0.6))
+        label = f"Held-out mean {_LOSS_NAMES[self.loss]}"
+        ax.set(xlabel=label, ylim=(len(errors) - 0.4, -0.6))
         ax.margins(x=0.2)
         keys = {"ensemble": self.line_}
         for label, group in ("kept", kept), ("dropped", ~kept):

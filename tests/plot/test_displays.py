@@ -7,8 +7,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 import sklearn_swarm as swarm
-from tests.ensemble.pools import random_pool, select
 from tests.helpers import data_for, quick
+from tests.selection.pools import random_pool, select
 
 matplotlib.use("agg")
 

@@ -12,7 +12,6 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ..neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
 from ._data import Data
 from ._members import Member
 
@@ -62,11 +61,10 @@ _CLASSIFICATION = [
 _MAX_FIRST_LAYER = 100_000
 
 
-def networks(n_members: int, data: Data) -> list[Member]:
-    """Networks that differ in depth, width, activation, penalty and loss."""
-    regresses = data.classes is None
-    network = SCGMLPRegressor if regresses else SCGMLPClassifier
-    recipes = cycle(_REGRESSION if regresses else _CLASSIFICATION)
+def networks(network: Any, n_members: int, data: Data) -> list[tuple[Member, int]]:
+    """Varied instances of the class `network`, each with its extra first iterations."""
+    task = data.task
+    recipes = cycle(_REGRESSION if task.classes is None else _CLASSIFICATION)
     widen = 1 if len(data.counted()) < 5000 else 2
     widest = max(4, _MAX_FIRST_LAYER // data.X.shape[1])
     pool = []
@@ -74,10 +72,12 @@ def networks(n_members: int, data: Data) -> list[Member]:
         sizes = tuple(min(widen * size, widest) for size in recipe.hidden_layer_sizes)
         settings = recipe._replace(hidden_layer_sizes=sizes)._asdict()
         settings["loss"] = recipe.loss or network.loss
+        if task.classes is None and task.loss != "squared_error":
+            settings |= {"loss": task.loss, "quantile": task.quantile}
         name = f"{recipe.activation}-{'x'.join(map(str, sizes))}-{number}"
         del settings["head_start"]
         member = network(**settings, init="chaotic", n_iter_no_change=None)
-        pool.append(Member(name, member, True, recipe.head_start))
+        pool.append((Member(name, member), recipe.head_start))
     return pool
 
 
@@ -88,10 +88,14 @@ def other_models(data: Data) -> list[Member]:
     sparse = issparse(data.X)
     leaf = max(1, len(data.counted()) // 5000)  # bounds the size of the forests
     linear: Any
-    if data.classes is None:
+    task = data.task
+    if task.classes is None:
         forest = ensemble.RandomForestRegressor(max_features=0.5, min_samples_leaf=leaf)
         extra = ensemble.ExtraTreesRegressor(min_samples_leaf=leaf)
-        boosting = ensemble.HistGradientBoostingRegressor()
+        boosting = ensemble.HistGradientBoostingRegressor(
+            loss="absolute_error" if task.loss == "huber" else task.loss,
+            quantile=task.quantile if task.loss == "quantile" else None,
+        )
         if data.y.ndim == 2:
             boosting = MultiOutputRegressor(boosting)
         linear = RidgeCV(np.logspace(-3, 3, 7))
@@ -103,6 +107,8 @@ def other_models(data: Data) -> list[Member]:
         linear = LogisticRegression(max_iter=1000)
     scaler = StandardScaler(with_mean=not sparse)
     features = RBFSampler(gamma=0.5 / data.X.shape[1], n_components=200)
+    for step in scaler, features:  # a data frame cannot hold sparse columns
+        step.set_output(transform="default")
     models = {
         "random_forest": forest,
         "extra_trees": extra,
@@ -110,6 +116,8 @@ def other_models(data: Data) -> list[Member]:
         "linear": make_pipeline(scaler, linear),
         "kernel": make_pipeline(scaler, features, linear),
     }
+    if task.loss == "quantile":  # the others predict the mean
+        models = {} if np.ndim(task.quantile) else {"boosting": boosting}
     if sparse:  # boosting would need it dense
-        del models["boosting"]
+        models.pop("boosting", None)
     return [Member(name, clone(model)) for name, model in models.items()]

@@ -204,12 +204,15 @@ def test_a_member_may_share_its_name_with_a_parameter():
     )
 
 
-def test_prefit_members_may_know_other_classes_than_the_selecting_rows():
+def test_prefit_members_may_know_fewer_or_more_classes_than_the_selecting_rows():
     values, y = data_for(Classifier)
     member = LogisticRegression(max_iter=999).fit(values[y > 0], y[y > 0])
     model = Classifier([("some", FrozenEstimator(member))], cv="prefit")
-    proba = model.fit(values[y < 2], y[y < 2]).predict_proba(values)
+    proba = model.fit(values, y).predict_proba(values)
     assert_allclose(proba, np.c_[0 * y, member.predict_proba(values)])
+    member.fit(values, y)
+    proba = model.fit(values[y > 0], y[y > 0]).predict_proba(values)
+    assert_allclose(proba, member.predict_proba(values))
 
 
 def test_a_very_rare_class_survives_the_sampling_of_many_rows():

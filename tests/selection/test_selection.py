@@ -7,7 +7,7 @@ from sklearn.metrics import mean_absolute_error
 
 from sklearn_swarm import ClassicEnsembleRegressor as Classic
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Swarm
-from tests.ensemble.pools import random_pool, select
+from tests.selection.pools import random_pool, select
 
 SUBSETS = (np.arange(1, 2**16)[:, None] >> np.arange(16)) & 1
 SELECTORS = [(Swarm, "binary"), (Swarm, "continuous"), (Classic, "greedy")]

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 
 from sklearn_swarm import ClassicEnsembleRegressor
-from tests.ensemble.pools import random_pool, select
+from tests.selection.pools import random_pool, select
 
 P, Y = random_pool(3, 6)
 ERRORS = P - Y[:, None]

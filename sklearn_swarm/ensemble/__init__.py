@@ -1,1 +1,0 @@
-"""Pool, held-out predictions, combiner, estimator. Not a public interface."""

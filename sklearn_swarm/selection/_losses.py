@@ -1,0 +1,122 @@
+"""The losses that members are selected on.
+
+Each is written in two parts. `offsets` is affine in the predictions, so the offsets of
+a weighted mean are the weighted mean of the members' offsets, which are computed once.
+`values` turns offsets into losses. Offsets have shape (..., n_columns, n_rows).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils._params import Rule, real
+from .._utils._typing import Array
+from ._held_out import HeldOut
+
+_EPS = float(np.finfo(np.float64).eps)
+_LEVEL = real(0, 1, "()")
+
+QUANTILE = _LEVEL | Rule(
+    "a list of different ones",
+    lambda value: (
+        (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1)
+        and all(map(_LEVEL.accepts, value))
+        and 0 < len(value) == len(set(value))
+    ),
+)
+
+
+class Loss:
+    """The squared error, and the base of the other losses."""
+
+    def __init__(self, held: HeldOut, quantile: Any) -> None:
+        self.held, self.quantile = held, quantile
+
+    def offsets(self, predictions: Array) -> Array:
+        """How predictions of shape (..., n_rows, n_columns) stand to the truth."""
+        return (predictions - self.held.truth).swapaxes(-1, -2)
+
+    def values(self, offsets: Array) -> Array:
+        """The loss of each entry."""
+        return np.square(offsets)
+
+    def mean(self, predictions: Array) -> float:
+        """The mean loss of one model's predictions, or infinity if it is not finite."""
+        if not np.isfinite(predictions).all():
+            return np.inf
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self.values(self.offsets(predictions))
+            mean = values.mean(axis=0) @ self.held.shares
+        return float(mean) if np.isfinite(mean) else np.inf
+
+
+class _Absolute(Loss):
+    def values(self, offsets: Array) -> Array:
+        return abs(offsets)
+
+
+class _Huber(Loss):
+    def __init__(self, held: HeldOut, quantile: Any) -> None:
+        super().__init__(held, quantile)
+        # Twice the median error is Huber's 1.35 deviations if the errors are normal.
+        errors = abs(self.offsets(held.predictions))
+        typical = np.median(np.nan_to_num(errors, nan=np.inf), axis=-1).min(axis=0)
+        self._delta = np.where(typical > 0, 2 * typical, np.inf)[:, None]
+
+    def values(self, offsets: Array) -> Array:
+        size = abs(offsets)
+        inner = np.minimum(size, self._delta.astype(size.dtype))
+        return inner * (size - inner / 2)
+
+
+class _Pinball(Loss):
+    def values(self, offsets: Array) -> Array:
+        levels = np.array(self.quantile, offsets.dtype).reshape(-1, 1)
+        return offsets * ((offsets > 0) - levels)
+
+
+class _Gamma(Loss):
+    def offsets(self, predictions: Array) -> Array:
+        truth = self.held.truth
+        return (predictions / np.where(truth > 0, truth, 1)).swapaxes(-1, -2)
+
+    def values(self, offsets: Array) -> Array:
+        ratios = np.maximum(offsets, _EPS)
+        return 2 * (np.log(ratios) + 1 / ratios - 1)
+
+
+class _Poisson(_Gamma):
+    def values(self, offsets: Array) -> Array:
+        ratios, y = np.maximum(offsets, _EPS), self.held.truth.T.astype(offsets.dtype)
+        return 2 * (y * (ratios - 1 - np.log(ratios)) + (y == 0) * ratios)
+
+
+class _Log(Loss):
+    def offsets(self, predictions: Array) -> Array:
+        y = self.held.y
+        return predictions[..., np.arange(len(y)), y][..., None, :]
+
+    def values(self, offsets: Array) -> Array:
+        return -np.log(np.maximum(offsets, _EPS))
+
+
+REGRESSION_LOSSES = {
+    "squared_error": Loss,
+    "absolute_error": _Absolute,
+    "huber": _Huber,
+    "quantile": _Pinball,
+    "poisson": _Poisson,
+    "gamma": _Gamma,
+}
+CLASSIFICATION_LOSSES = {"squared_error": Loss, "log_loss": _Log}
+LOSSES = REGRESSION_LOSSES | CLASSIFICATION_LOSSES
+
+
+def check_domain(loss: str, quantile: Any, y: Array) -> None:
+    """Refuse numeric targets that `loss` is not defined for."""
+    if loss == "poisson" and (y.min() < 0 or not y.any(axis=0).all()):
+        raise ValueError("loss='poisson' needs y >= 0, and some y above 0.")
+    if loss == "gamma" and y.min() <= 0:
+        raise ValueError(f"loss='gamma' needs y > 0, but y holds {y.min()}.")
+    if loss == "quantile" and np.ndim(quantile) and y.size > len(y):
+        raise ValueError("A list of quantiles needs a y of one column.")
