@@ -73,6 +73,7 @@ SWARM_2008 = POOL_2008 | {
     "chaos": 0.02,
     # Additions.
     "min_weight": 0,
+    "n_restarts": 0,
     "shrinkage": 0,
 }
 MEMBER_2008 = {
