@@ -43,11 +43,12 @@ def _requested(estimator: Any, given: dict[str, Any]) -> dict[str, Any] | None:
     """Under metadata routing, what a member asks for, if it says so of the weights."""
     if not get_config()["enable_metadata_routing"]:
         return None
-    asked = get_routing_for_object(estimator).consumes("fit", given)
-    requests = _weight_requests(get_routing_for_object(final_step(estimator)[1]))
-    silent = all(request is None for request in requests)
-    if "sample_weight" in given and "sample_weight" not in asked and silent:
+    routing = get_routing_for_object(estimator)
+    last = get_routing_for_object(final_step(estimator)[1])
+    spoke = any(_weight_requests(routing)) or False in _weight_requests(last)
+    if "sample_weight" in given and not spoke:
         return None
+    asked = routing.consumes("fit", given)
     mapping = MethodMapping().add(caller="fit", callee="fit")
     router = MetadataRouter("ensemble").add(member=estimator, method_mapping=mapping)
     params = {name: given[name] for name in asked}
