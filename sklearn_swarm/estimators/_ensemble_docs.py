@@ -24,8 +24,9 @@ race : bool, default=$race
 max_members : int or None, default=$max_members
     The most members to keep.
 max_time : float or None, default=$max_time
-    The seconds that `fit` should take at most. Members are trained in pool order while
-    there is time, and always at least one. A member of your own is never interrupted.
+    The seconds that `fit` should take at most. At least one member is trained. Your
+    own are never interrupted: one is skipped if trial fits on a few rows show that it
+    would overrun.
 callback : callable or None, default=$callback
     Called after each iteration of the selection with a read-only state that has
     `n_iter`, `best_loss` and `positions`. Returning True stops the selection.
@@ -80,7 +81,8 @@ n_iter_no_change : int, "auto" or None, default=$n_iter_no_change
 n_restarts : int or "auto", default=$n_restarts
     The most times that a stalled swarm is replaced by a fresh one. ``"auto"`` is 0 for
     the weights of up to 20 members under no cap. Otherwise it is as many as `max_iter`
-    allows, or 2 with `scoring`. The paper has 0.
+    allows, or 2 with `scoring` or with another loss than the squared error on over
+    2,000 rows. The paper has 0.
 init : {"random", "beam"}, default=$init
     ``"beam"`` starts half of the first swarm at subsets that a beam search on the
     squared error finds. The paper starts all at random.

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,41 +14,43 @@ from .._utils._typing import Array
 from ._data import Data
 from ._members import Member, fit_member, predict_rows
 from ._seam import Fitted, Plan, Predictions
+from ._timing import foreseen_seconds, refit_share
 
 #: Predictions of more bytes than this are collected a few members at a time.
 _MANY_BYTES = 2**26
 
 
 class OwnPool:
-    """The user's own members, or any others that are trained in one go."""
+    """The user's own members, or any others that are trained in one go.
 
-    def __init__(self, members: list[Member], prefit: bool = False) -> None:
+    If it is `optional`, it may train no member at all when time is short.
+    """
+
+    def __init__(
+        self, members: list[Member], prefit: bool = False, optional: bool = False
+    ) -> None:
         self.names = [member.name for member in members]
-        self._members, self._prefit = members, prefit
+        self._members, self._prefit, self._optional = members, prefit, optional
         #: The members that are already fitted on every row, by number.
         self._finished: dict[int, Fitted] = {}
+        #: The seconds that it would take to refit the members trained so far.
+        self._reserve = 0.0
 
     def predict_held_out(self, plan: Plan) -> Predictions:
         """Train members in pool order, while there is time to fit them all again."""
         rows, values = plan.held_out_rows(), plan.allocate(len(self.names))
-        error = plan.data.error_on(rows)
-        watched = plan.done or plan.deadline < math.inf or values.nbytes > _MANY_BYTES
-        step = effective_n_jobs(plan.n_jobs) if watched else len(values)
-        start, n_done, reserve = time.perf_counter(), 0, 0.0
+        error, trained = plan.data.error_on(rows), list[int]()
         with Parallel(plan.n_jobs) as parallel:
-            while n_done < len(values):
-                batch = range(n_done, min(n_done + step, len(values)))
-                for n, outputs in zip(
-                    batch, self._predict(batch, plan, parallel), strict=True
-                ):
-                    values[n] = outputs
+            for batch in self._batches(plan, values.nbytes):
+                start = time.perf_counter()
+                for place, outputs in enumerate(self._predict(batch, plan, parallel)):
+                    values[len(trained) + place] = outputs
                     if plan.done:
                         plan.done(error(outputs))
-                n_done, spent = batch.stop, time.perf_counter() - start
-                reserve = spent * _refit_share(plan)
-                if reserve + (spent + reserve) * step / n_done > plan.seconds_left():
-                    break
-        return Predictions(values[:n_done], np.arange(n_done), rows, reserve)
+                trained += batch
+                self._reserve += (time.perf_counter() - start) * refit_share(plan)
+        members = np.array(trained, int)
+        return Predictions(values[: len(members)], members, rows, self._reserve)
 
     def fit_chosen(self, plan: Plan, chosen: Sequence[int]) -> list[Fitted]:
         """The members of those numbers, fitted on every row."""
@@ -56,7 +58,31 @@ class OwnPool:
             return [self._finished[n] for n in chosen]
         return fit_on_all_rows([self._fresh(n) for n in chosen], plan)
 
-    def _predict(self, batch: range, plan: Plan, parallel: Parallel) -> list[Array]:
+    def _batches(self, plan: Plan, n_bytes: int) -> Iterator[list[int]]:
+        """The numbers of the members to train together."""
+        numbers = list(range(len(self.names)))
+        if plan.deadline < math.inf:
+            yield from ([number] for number in self._in_time(plan))
+            return
+        stepwise = plan.done or n_bytes > _MANY_BYTES
+        step = effective_n_jobs(plan.n_jobs) if stepwise else len(numbers)
+        yield from (numbers[first : first + step] for first in numbers[::step])
+
+    def _in_time(self, plan: Plan) -> Iterator[int]:
+        """The members that there is time for, or else the quickest one."""
+        needs, wanted = {}, not self._optional
+        for number, member in enumerate(self._members):
+            spare = plan.seconds_left() - self._reserve
+            if spare <= 0:
+                break
+            needs[number] = 0 if self._prefit else foreseen_seconds(member, plan, spare)
+            if needs[number] < plan.seconds_left() - self._reserve:
+                wanted = False
+                yield number
+        if wanted:
+            yield min(needs, key=needs.__getitem__, default=0)
+
+    def _predict(self, batch: list[int], plan: Plan, parallel: Parallel) -> list[Array]:
         if plan.folds:
             results = iter(
                 parallel(
@@ -89,12 +115,6 @@ def fit_on_all_rows(members: list[Member], plan: Plan) -> list[Fitted]:
     return Parallel(plan.n_jobs)(
         delayed(fit_member)(member, rows, *plan.data) for member in members
     )
-
-
-def _refit_share(plan: Plan) -> float:
-    """The time of a fit on every row, as a share of that on all the folds."""
-    n_trained = sum(len(train) for train, _ in plan.folds)
-    return len(plan.data.counted()) / n_trained if n_trained else 0.0
 
 
 def _fit_and_predict(member: Member, train: Array, test: Array, *arrays: Any) -> Array:

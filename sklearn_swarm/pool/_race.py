@@ -55,7 +55,8 @@ def built_in_pool(
         entrant.member.estimator.set_params(max_iter=FULL_RACE + entrant.head_start)
     if not holds_out:
         return OwnPool(members)
-    return _Race(entrants, OwnPool(others), _ROUNDS if race else [(FULL_RACE, 1.0)])
+    rounds = _ROUNDS if race else [(FULL_RACE, 1.0)]
+    return _Race(entrants, OwnPool(others, optional=True), rounds)
 
 
 @dataclass
@@ -122,7 +123,7 @@ class _Race:
         for place, n in enumerate(members):
             values[place] = self._entrants[n].predictions
         reserve = (1 - _RACE_TIME) * seconds / 2 if seconds < math.inf else 0.0
-        if self._others.names and plan.seconds_left() > 2 * reserve:
+        if self._others.names:
             more = self._others.predict_held_out(
                 replace(plan, deadline=plan.deadline - reserve)
             )

@@ -85,6 +85,8 @@ class Search(NamedTuple):
     limits: Limits
     record: Record
     rng: np.random.Generator
+    #: Whether `cost` takes much longer than a swarm's own step.
+    dear: bool = False
 
     def cost_of_each(self) -> Array:
         """The cost of each member alone."""

@@ -40,6 +40,8 @@ SELECTION_RULES = SETTINGS_RULES | {
     "max_time": POSITIVE | NONE,
     "callback": CALLABLE | NONE,
 }
+#: On this many rows, any loss of a whole swarm takes about as long as its step.
+_FEW_ROWS = 2000
 #: Scorers that are a negated loss, which is computed for a whole swarm at once.
 _AS_LOSS = {
     "neg_log_loss": "log_loss",
@@ -156,6 +158,8 @@ def select_members(
         limits.only(usable),
         Record(usable, callback, deadline),
         _generator(random_state),
+        dear=scoring is not None
+        or (loss != "squared_error" and len(held.y) > _FEW_ROWS),
     )
     weights, scores = np.zeros(len(usable)), np.full(len(usable), np.nan)
     weights[usable] = _run(search, settings)

@@ -31,8 +31,8 @@ _SMALL_POOL = 20
 _TOL = 1e-4
 #: Under a falling inertia, bits lose their velocity and turn random.
 _AUTO_INERTIA = {"binary": 1.0, "continuous": (0.7, 0.4)}
-#: A scorer is called once for each particle, so its restarts are dear.
-_SCORER_RESTARTS = 2
+#: The restarts that are worth their time when the cost is slow to compute.
+_DEAR_RESTARTS = 2
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -61,7 +61,7 @@ def swarm_weights(search: Search, settings: SwarmSettings) -> Array:
     order = np.argsort(search.cost_of_each(), kind="stable")
     search = search._replace(cost=_shrunk(search, settings))
     runs = []
-    for _ in range(1 + _n_restarts(search.limits, settings)):
+    for _ in range(1 + _n_restarts(search, settings)):
         runs.append(_fly(search, settings, order))
         if search.record.stopped or len(search.record.curve) >= settings.max_iter:
             break
@@ -122,13 +122,13 @@ def _sparse_starts(
     return sizes * (rng.random(shape) < density)
 
 
-def _n_restarts(limits: Limits, settings: SwarmSettings) -> int:
+def _n_restarts(search: Search, settings: SwarmSettings) -> int:
     if not isinstance(settings.n_restarts, str):
         return settings.n_restarts
-    few = len(limits.costs) <= _SMALL_POOL
-    if settings.method == "continuous" and few and not limits.bind:
+    few = len(search.held.predictions) <= _SMALL_POOL
+    if settings.method == "continuous" and few and not search.limits.bind:
         return 0  # a convex loss of a few free weights has no place to get stuck in
-    return settings.max_iter if settings.scoring is None else _SCORER_RESTARTS
+    return _DEAR_RESTARTS if search.dear else settings.max_iter
 
 
 def _shrunk(search: Search, settings: SwarmSettings) -> Callable[[Array], Array]:

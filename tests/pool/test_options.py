@@ -59,25 +59,29 @@ def test_a_pruned_built_in_pool_can_be_fitted_again():
 
 
 class Slow(Ridge):
-    """Moves a pretended clock on by a second for each 100 rows."""
+    """Moves a pretended clock on by `alpha` seconds for each 100 rows."""
 
     now = 0.0
 
     def fit(self, X, y):
-        Slow.now += len(y) / 100
+        Slow.now += self.alpha * len(y) / 100
         return super().fit(X, y)
 
 
-@pytest.mark.parametrize(("max_time", "n_trained"), [(1, 1), (15, 3), (100, 10)])
+@pytest.mark.parametrize(
+    ("max_time", "trained"),
+    [(30, [0, 1, 0, 0]), (120, [0, 1, 1, 0]), (250, [0, 1, 1, 1]), (999, [1, 1, 1, 1])],
+)
 def test_max_time_leaves_out_the_members_that_would_overrun(
-    max_time, n_trained, monkeypatch
+    max_time, trained, monkeypatch
 ):
     monkeypatch.setattr(time, "perf_counter", lambda: Slow.now)
-    start = Slow.now
-    model = Regressor(Slow(), n_estimators=10, cv=3, max_time=max_time).fit(X, Y)
-    assert np.isfinite(model.members_["held_out_error"]).sum() == n_trained
-    assert Slow.now - start <= max(max_time, 4.5)  # the time of one member
-    assert_allclose(model.predict(X), Ridge().fit(X, Y).predict(X))
+    pool = [(f"m{n}", Slow(alpha)) for n, alpha in enumerate([10, 0.2, 1, 2])]
+    start, values, y = Slow.now, np.tile(X, (10, 1)), np.tile(Y, 10)
+    model = Regressor(pool, cv=3, max_time=max_time).fit(values, y)
+    assert_array_equal(np.isfinite(model.members_["held_out_error"]), trained)
+    assert Slow.now - start <= max_time
+    assert model.score(X, Y) > 0.6
 
 
 @pytest.mark.parametrize("estimators", [None, "mixed"])
