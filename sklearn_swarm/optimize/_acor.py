@@ -9,7 +9,14 @@ from .._utils._docstrings import fill_doc
 from .._utils._memory import check_memory
 from .._utils._params import BOOLEAN, POSITIVE, check_params, integer, real
 from .._utils._typing import Array, Seed
-from ._additions import Spread, blind_shrinkage, recombined, starting_costs
+from ._additions import (
+    Spread,
+    blind_shrinkage,
+    correlated_steps,
+    mean_row,
+    recombined,
+    starting_costs,
+)
 from ._base import Optimizer, check_bounds
 from ._equations import cumulative_odds, mean_distance, normal_steps
 
@@ -47,6 +54,20 @@ adapt_step : bool, default=$adapt_step
     succeed, faster with a higher `xi`, and shrinks while they fail. The paper does not.
 """
 
+#: Options of the stand-alone colonies, which the networks do not take.
+_SHAPE_RULES = {"correlation": real(0, 1, "[]"), "weighted_mean": BOOLEAN}
+
+_SHAPE_DOC = """
+correlation : float, default=$correlation
+    The chance that an ant's step follows the archive's correlations, which suits
+    slanting valleys. Its size is `xi` times the archive's spread, whatever
+    `sigma_sharing`, `adapt_step` or a gradient say. It needs an archive of several
+    members per dimension. The paper has 0.
+weighted_mean : bool, default=$weighted_mean
+    In the archive's mean, which `recombination` and `correlation` use, weigh each
+    member by its chance of being a guide. The paper uses no mean.
+"""
+
 PARAMETERS_DOC = """
 bounds : array-like of shape (n_dims, 2) or None
     The least and greatest value of each coordinate. None, for an unbounded search,
@@ -67,7 +88,9 @@ n_evals : int
     The number of costs told.
 """
 
-describe = fill_doc(bounds=PARAMETERS_DOC, colony=COLONY_DOC, start=START_DOC)
+describe = fill_doc(
+    bounds=PARAMETERS_DOC, colony=COLONY_DOC + _SHAPE_DOC.lstrip(), start=START_DOC
+)
 
 
 class Pace(NamedTuple):
@@ -115,13 +138,15 @@ class ACOR(Optimizer):
         recombination: float = 0.0,
         sigma_sharing: float = 0.0,
         adapt_step: bool = False,
+        correlation: float = 0.0,
+        weighted_mean: bool = False,
         initial: ArrayLike | None = None,
         random_state: Seed = None,
     ) -> None:
-        check_params(COLONY_RULES, locals())
+        check_params(COLONY_RULES | _SHAPE_RULES, locals())
         super().__init__(random_state)
         self._n_ants, self._momentum = n_ants, float(momentum)
-        self._recombination = float(recombination)
+        self._recombination, self._correlation = float(recombination), correlation
         self._spread = Spread(xi, sigma_sharing, adapt_step)
         self._bounds: Any = None if bounds is None else check_bounds(bounds)
         # Members stay in their slots, and `_order` lists the slots from best to worst.
@@ -133,6 +158,9 @@ class ACOR(Optimizer):
         # By guide. They hold until the archive or the step's length changes.
         self._sigmas: dict[int, Array] = {}
         self._odds = cumulative_odds(archive_size, q)
+        #: Each slot's weight in the archive's mean, or None if all weigh the same.
+        self._weights = np.empty_like(self._members[:, 0]) if weighted_mean else None
+        self._chances = np.diff(self._odds, prepend=0)
 
     @property
     def archive(self) -> Array:
@@ -199,26 +227,43 @@ class ACOR(Optimizer):
         self._guides = guides = self._order[self._ranks]
         if self._odds[0] == 1:  # all follow the best, so one row serves every ant
             guides = guides[:1]
-        self._moves = self._steps(guides)
+        if self._weights is not None:
+            self._weights[self._order] = self._chances
+        if self._correlation:
+            self._moves = self._mixed_steps()
+        else:
+            self._moves = self._steps(guides, self._n_ants)
         if self._momentum:
             self._moves += self._pushes(guides)
-        starts = recombined(self._members, guides, self._recombination)
+        starts = recombined(self._members, guides, self._recombination, self._weights)
         return self._confine(starts + self._moves)
 
-    def _steps(self, guides: Array) -> Array:
-        """Each ant's random step."""
+    def _mixed_steps(self) -> Array:
+        """Correlated steps for some of the ants, and the paper's for the others."""
+        members, rng = self._members, self._rng
+        count = rng.binomial(self._n_ants, self._correlation)
+        centre = mean_row(members, self._weights)
+        steps = correlated_steps(members, centre, self._spread.xi, count, rng)
+        if len(others := self._guides[count:]):
+            return np.concatenate([steps, self._steps(others, len(others))])
+        return steps
+
+    def _steps(self, guides: Array, n_ants: int) -> Array:
+        """The paper's random steps, from one guide for all or from one each."""
         slots, known = guides.tolist(), self._sigmas
         for slot in sorted(set(slots) - known.keys()):
             known[slot] = self._spread.sigma(self._distance(slot))
         sigmas = np.array([*map(known.get, slots)])
-        return normal_steps(sigmas, self._n_ants, self._rng)
+        return normal_steps(sigmas, n_ants, self._rng)
 
     def _distance(self, guide: int) -> Array:
         return mean_distance(self._members, self._members[guide])
 
     def _pushes(self, guides: Array) -> Array:
         """What momentum adds to each ant's step."""
-        pushes = recombined(self._velocities, guides, self._recombination)
+        pushes = recombined(
+            self._velocities, guides, self._recombination, self._weights
+        )
         pushes *= self._momentum
         return pushes
 

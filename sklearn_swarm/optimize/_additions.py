@@ -12,12 +12,32 @@ _TINY = 1e-20
 DOWNHILL_SHRINKAGE = 0.6
 
 
-def recombined(values: Array, guides: Array, share: float) -> Array:
+def mean_row(values: Array, weights: Array | None, share: float = 1.0) -> Array:
+    """A `share` of the rows' mean: the plain one, or that of `weighted_mean`."""
+    if weights is None:
+        return column_sums(values) * (share / len(values))
+    return weights @ values * share
+
+
+def correlated_steps(
+    members: Array, centre: Array, xi: float, n_ants: int, rng: np.random.Generator
+) -> Array:
+    """`correlation`: normal steps with the members' covariance about `centre`.
+
+    A random mix of the members' offsets has that covariance, so no matrix is factored.
+    """
+    mixes = rng.standard_normal((n_ants, len(members)), members.dtype)
+    return mixes @ (members - centre) * (xi / len(members) ** 0.5)
+
+
+def recombined(
+    values: Array, guides: Array, share: float, weights: Array | None
+) -> Array:
     """`recombination`: the guides' rows of `values`, moved towards the mean row."""
     rows = values.take(guides, axis=0)
     if share:
         rows *= 1 - share
-        rows += column_sums(values) * (share / len(values))
+        rows += mean_row(values, weights, share)
     return rows
 
 

@@ -62,8 +62,9 @@ class HACOR(ACOR):
         members = self._members
         return mean_distance_ahead(members, members[guide], self._sides[guide])
 
-    def _steps(self, guides: Array) -> Array:
-        return downhill_steps(super()._steps(guides), self._sides.take(guides, axis=0))
+    def _steps(self, guides: Array, n_ants: int) -> Array:
+        steps = super()._steps(guides, n_ants)
+        return downhill_steps(steps, self._sides.take(guides, axis=0))
 
     def _pushes(self, guides: Array) -> Array:
         return braked_uphill(super()._pushes(guides), self._sides.take(guides, axis=0))

@@ -89,6 +89,7 @@ class _Swarm(Optimizer):
         self._pulls = np.array([settings["c1"] / scale, settings["c2"] / scale])
         self._inertia = np.broadcast_to(settings["inertia"], 2).tolist()
         self._max_iter, self._chaos = settings["max_iter"], settings["chaos"]
+        self._decay = settings.get("chaos_decay", 1.0)
         self._map = LogisticMap(shape, self._rng)
         self._velocities = self._rng.uniform(-1, 1, shape)
         self._positions = self._scatter(shape)
@@ -109,6 +110,11 @@ class _Swarm(Optimizer):
         """A copy of the particles' positions, of shape (n_particles, n_dims)."""
         return self._positions.copy()
 
+    @property
+    def best_costs(self) -> Array:
+        """The least cost that each particle has had, of shape (n_particles,)."""
+        return self._costs.copy()
+
     def _propose(self) -> Array:
         if not self._n_iter:
             return self._positions
@@ -122,6 +128,7 @@ class _Swarm(Optimizer):
         v += pulls[1]  # eq. 1
         if self._chaos:
             v += 2 * self._chaos * self._map.advance() - self._chaos  # eq. 7, 8
+            self._chaos *= self._decay
         self._velocities = v.clip(-1.0, 1.0)
         self._positions = self._move(self._velocities * self._limit)
         return self._positions
@@ -158,6 +165,9 @@ class ChaoticPSO(_Swarm):
     $swarm
     max_velocity : float, default=0.2
         The longest step in a coordinate, as a share of its range.
+    chaos_decay : float, default=1.0
+        The factor on `chaos` after each iteration. Below 1 the kick dies down, so that
+        the swarm can converge. The paper has 1.
     $common
 
     Examples
@@ -181,10 +191,12 @@ class ChaoticPSO(_Swarm):
         inertia: Inertia = (1.0, 0.4),
         chaos: float = 0.01,
         max_velocity: float = 0.2,
+        chaos_decay: float = 1.0,
         initial: ArrayLike | None = None,
         random_state: Seed = None,
     ) -> None:
-        check_params({"max_velocity": POSITIVE}, locals())
+        rules = {"max_velocity": POSITIVE, "chaos_decay": real(0, 1, "[]")}
+        check_params(rules, locals())
         self._low, self._high = check_bounds(bounds)
         limit = max_velocity * (self._high - self._low)
         super().__init__(locals(), len(limit), limit, initial)

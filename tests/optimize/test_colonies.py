@@ -135,3 +135,26 @@ def test_rescoring_ranks_the_archive_by_the_new_costs():
 def test_misuse_is_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("cls", [ACOR, HACOR])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_correlated_ants_have_the_archives_mean_and_covariance(cls, weighted):
+    archive = np.random.default_rng(0).normal(size=(12, 2)) @ [[1, 2], [0, 0.5]]
+    settings = {"archive_size": 12, "n_ants": 100_000, "q": 0.2, "xi": 0.5}
+    options = {"correlation": 1, "recombination": 1, "weighted_mean": weighted}
+    colony = cls(None, initial=archive, random_state=0, **settings, **options)
+    step(colony)
+    odds = np.exp(-(np.arange(12) ** 2) / (2 * 0.2**2 * 12**2))
+    mean = np.average(colony.archive, axis=0, weights=odds if weighted else None)
+    covariance = sum(np.outer(x - mean, x - mean) for x in archive) / 12
+    assert_allclose(colony.ask().mean(axis=0), mean, atol=0.01)
+    assert_allclose(np.cov(colony.ask().T), 0.5**2 * covariance, rtol=0.03)
+
+
+def test_correlation_is_the_share_of_ants_that_stay_on_the_archives_line():
+    line = np.outer(np.linspace(-1, 1, 50), [1, 2])
+    colony = ACOR(None, initial=line, n_ants=5000, correlation=0.3, random_state=0)
+    step(colony)
+    x, y = colony.ask().T
+    assert np.mean(abs(y - 2 * x) < 1e-9) == pytest.approx(0.3, abs=0.02)
