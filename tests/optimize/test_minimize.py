@@ -152,13 +152,20 @@ def test_scipys_constrained_example_gives_its_optimum(constraints):
     assert_allclose(result.x, [0.96632622, 0.93367155], atol=1e-5)
 
 
-def test_a_curved_equality_is_followed_and_needs_the_polish():
+def test_a_curved_equality_is_followed():
     sphere = NonlinearConstraint(lambda x: x @ x, 1, 1)
     result = minimize(np.sum, [(-2, 2)] * 3, constraints=sphere)
     assert result.success
     assert_allclose(result.x, -(3**-0.5), atol=1e-5)
-    common = {"constraints": sphere, "polish": False, "restarts": False}
-    assert not minimize(np.sum, [(-2, 2)] * 2, **common).success
+
+
+def test_settling_anywhere_on_an_equality_is_no_success():
+    circle = NonlinearConstraint(lambda x: 1e-3 * (x @ x), 1e-3, 1e-3)
+    hasty = {"archive_size": 10, "xi": 0.7, "restarts": False, "scouts": False}
+    result = minimize(np.sum, [(-2, 2)] * 2, constraints=circle, polish=False, **hasty)
+    assert result.maxcv == 0
+    assert result.fun > 0.01 - 2**0.5
+    assert not result.success
 
 
 def test_without_the_polish_the_function_sees_only_feasible_points():
