@@ -2,18 +2,19 @@
 
 from . import optimize
 from ._utils._exports import publish
-from .estimators._ensembles import (
-    ClassicEnsembleRegressor,
-    PSOSelectiveEnsembleClassifier,
-    PSOSelectiveEnsembleRegressor,
-)
-from .neural_network._ants import (
+from .estimators._ants import (
     ACORMLPClassifier,
     ACORMLPRegressor,
     HACORMLPClassifier,
     HACORMLPRegressor,
 )
-from .neural_network._scg import SCGMLPClassifier, SCGMLPRegressor
+from .estimators._ensembles import (
+    ClassicEnsembleRegressor,
+    PSOSelectiveEnsembleClassifier,
+    PSOSelectiveEnsembleRegressor,
+)
+from .estimators._scg import SCGMLPClassifier, SCGMLPRegressor
+from .estimators._table_encoder import TableEncoder
 from .plot._convergence import ConvergenceDisplay
 from .plot._selection import EnsembleSelectionDisplay
 from .selection import select_members
@@ -32,6 +33,7 @@ __all__ = [
     "PSOSelectiveEnsembleRegressor",
     "SCGMLPClassifier",
     "SCGMLPRegressor",
+    "TableEncoder",
     "optimize",
     "select_members",
 ]

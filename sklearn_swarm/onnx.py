@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, is_classifier
 import sklearn_swarm
 
 from ._utils._extras import import_extra
-from .neural_network._base import BaseMLP
+from .estimators._network import BaseMLP
 
 _skl2onnx = import_extra("skl2onnx", "onnx")
 _types = import_extra("skl2onnx.common.data_types", "onnx")

@@ -20,6 +20,10 @@ CLASSIFIERS = [cls for cls in ESTIMATORS if is_classifier(cls())]
 REGRESSORS = [cls for cls in ESTIMATORS if cls not in CLASSIFIERS]
 
 
+#: A network with a fixed penalty, whose `coefs_` act on the raw columns.
+AFFINE = {"scaling": "standard", "alpha": 3.0}
+
+
 def quick(cls, **params):
     """A seeded estimator with a small budget."""
     if cls in NETWORKS:

@@ -58,6 +58,8 @@ OTHER_VALUES = {
     "input_alpha": 5.0,
     "scaling": "minmax",
     "whiten": False,
+    "detail": True,
+    "categorical_features": [0],
     "max_iter": 3,
     "n_iter_no_change": 1,
     "tol": 10.0,
@@ -139,7 +141,7 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
             "callback": {"method": "greedy"} if cls not in SWARMS else {},
         }.get(name, {})
     if name == "sample_rows":
-        X, y, setting = np.tile(X, (45, 1)), np.tile(y, 45), {"max_iter": 6}
+        X, y, setting = np.tile(X, (45, 1)), np.tile(y, 45), {"max_iter": 6, "alpha": 3}
     base, value = quick(cls, **setting), other_value(cls, name)
     fold = [(np.arange(40), np.arange(40, 60))]
     search = GridSearchCV(base, {name: [value]}, cv=fold, error_score="raise").fit(X, y)

@@ -21,6 +21,7 @@ NO_EFFECT = {
 #: Additions that must be off in any estimator that has them.
 OFF = {
     "class_weight": None,
+    "detail": False,
     "early_stopping": False,
     "input_alpha": 0,
     "max_members": None,

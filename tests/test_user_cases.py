@@ -210,25 +210,18 @@ def test_fitting_leaves_no_trace(cls, tmp_path, monkeypatch, capfd):
 
 
 @every
-def test_missing_values_text_and_reordered_columns_are_refused(cls):
+def test_infinities_and_reordered_columns_are_refused(cls):
     X, y = data_for(cls)
     frame = pd.DataFrame(X).add_prefix("x")
-    with pytest.raises(ValueError, match=r"(?s)NaN.*imput"):
-        quick(cls).fit(np.where(X[0, 0] == X, np.nan, X), y)
-    with pytest.raises(ValueError, match="OneHotEncoder"):
-        quick(cls).fit(frame.assign(colour="red"), y)
+    with pytest.raises(ValueError, match="infinity"):
+        quick(cls).fit(np.where(X[0, 0] == X, np.inf, X), y)
     with pytest.raises(ValueError, match="same order"):
         quick(cls).fit(frame, y).predict(frame.iloc[:, ::-1])
 
 
 @every
-@pytest.mark.parametrize("kind", ["datetime64[s]", "timedelta64[s]"])
-def test_dates_and_durations_are_refused(cls, kind):
+def test_renamed_columns_are_refused(cls):
     X, y = data_for(cls)
-    times = np.arange(len(y)).astype(kind)
-    for table in times[:, None], pd.DataFrame({"x": X[:, 0], "when": times}):
-        with pytest.raises(ValueError, match="dates or durations"):
-            quick(cls).fit(table, y)
     named = pd.DataFrame({"timestamp": X[:, 0]})
     with pytest.raises(ValueError, match=r"^The feature names should match"):
         quick(cls).fit(named, y).predict(named.add_prefix("x"))

@@ -38,6 +38,21 @@ class SavedEstimator(BaseEstimator):
 def _network_to_3(state: State, defaults: State) -> State:
     if "n_components" in defaults:  # release 0.1.0 trained on every column
         state.setdefault("n_components", None)
+    if "coefs_" not in state:
+        return state
+    link = state["out_activation_"]
+    if link == "logistic":
+        link = "binary" if len(state["intercepts_"][-1]) == 1 else "rescaled"
+    # Those networks act on the raw columns, which were all numbers.
+    schema = [{"kind": "number"}] * state["n_features_in_"]
+    encoding = {"schema": schema, "robust": False}
+    state["_model_"] = {
+        "encoding": encoding,
+        "link": link,
+        "ranks": None,
+        "scales": None,
+    }
+    state["alpha_"], state["detail_"] = float(state["alpha"]), False
     return state
 
 

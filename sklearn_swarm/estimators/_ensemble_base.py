@@ -58,6 +58,7 @@ from ..selection import (
 )
 from ._ensemble_data import check_rows, make_router
 from ._ensemble_published import PUBLISHED_NETWORK, PUBLISHED_SWARM
+from ._network_state import model_of
 
 RULES = SELECTION_RULES | {
     "estimators": ESTIMATORS,
@@ -365,7 +366,7 @@ class BaseEnsemble(SavedEstimator):
             model = fitted.estimator
             checked = self._numeric_ and isinstance(model, self._network)
             if checked and (classes is None or len(model.classes_) == len(classes)):
-                yield weight, model._outputs(X)  # saves checking X for each network
+                yield weight, model_of(model).predict(X)  # X is checked only once
             else:
                 yield weight, member_outputs(fitted, X, classes)
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.utils import check_array, column_or_1d, indexable
+from sklearn.utils import check_array, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import validate_data
 
-from .._utils._params import NONE, Rule, one_of, real
 from .._utils._typing import Array
 from .._utils._validation import (
     check_not_mixed,
@@ -18,17 +17,7 @@ from .._utils._validation import (
 )
 from ..pool import Data, Task, is_prefit, listed, prefit_classes
 from ..selection import check_domain
-
-CLASS_WEIGHT = (
-    Rule(
-        "a dict of weights of at least 0",
-        lambda value: (
-            isinstance(value, dict) and all(map(real().accepts, value.values()))
-        ),
-    )
-    | one_of("balanced")
-    | NONE
-)
+from ._labels import check_labels, class_weights
 
 
 def check_rows(model: Any, X: Any, reset: bool) -> Any:
@@ -57,14 +46,12 @@ def classification_data(
     model: Any, X: Any, y: Any, sample_weight: Any, groups: Any, metadata: dict
 ) -> Data:
     """The rows of a classifier, whose weights include those of their classes."""
-    check_not_mixed(_given(y), "y")
-    y = column_or_1d(y, warn=True)
-    y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
+    y = check_labels(_given(y))
     weights = check_sample_weight(sample_weight, len(y))
     classes, codes = encode_labels(y, weights)
     if model.class_weight is not None:
         totals = np.bincount(codes, weights)
-        by_class = _class_weights(model.class_weight, classes, totals)
+        by_class = class_weights(model.class_weight, classes, totals)
         weights = by_class[codes] * (1 if weights is None else weights)
     if is_prefit(model.cv):
         classes = prefit_classes(model.estimators, classes)
@@ -117,19 +104,3 @@ def _data(
                 "routing, it takes those that a member or the scorer requests."
             )
     return Data(X, y, weights, groups, metadata, task)
-
-
-def _class_weights(class_weight: Any, classes: Array, totals: Array) -> Array:
-    if isinstance(class_weight, str):
-        mean = totals.sum() / np.count_nonzero(totals)
-        return mean / np.where(totals > 0, totals, np.inf)
-    # Not compute_class_weight, which takes a label such as "1" for a number.
-    labels = classes.tolist()
-    if class_weight.keys() - labels and labels - class_weight.keys():
-        raise ValueError(
-            f"class_weight is for {list(class_weight)}, but the classes are {labels}."
-        )
-    weights = np.array([class_weight.get(label, 1.0) for label in labels], float)
-    if np.count_nonzero(weights * totals) < 2:
-        raise ValueError("class_weight leaves fewer than two classes to learn.")
-    return weights

@@ -9,6 +9,9 @@ PUBLISHED_NETWORK = {
     "n_iter_no_change": None,
     # Additions to the paper, turned off.
     "alpha": 0.0,
+    "input_alpha": 0.0,
+    "scaling": "standard",
+    "detail": False,
     "whiten": False,
     "curvature": "gradient",
 }

@@ -7,17 +7,17 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.metrics import d2_pinball_score
 from sklearn.utils import Bunch, Tags
 
 from .._utils._params import check_params, one_of, real
 from .._utils._typing import Array
-from ..neural_network._scg import SCGMLPRegressor
 from ..pool import Data, Predictions
 from ..selection import REGRESSION_LOSSES, take_rows
 from ._ensemble_base import RULES, BaseEnsemble
 from ._ensemble_data import regression_data
 from ._ensemble_spread import Clues, Spread
+from ._network_regressor import quantiles_score
+from ._scg import SCGMLPRegressor
 
 REGRESSION_RULES = RULES | {"loss": one_of(*REGRESSION_LOSSES)}
 #: These losses are defined for positive predictions only.
@@ -109,11 +109,7 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         levels = getattr(self, "_levels_", None)
         if levels is None:
             return super().score(X, y, sample_weight)
-        scores = [
-            d2_pinball_score(y, column, sample_weight=sample_weight, alpha=level)
-            for column, level in zip(self.predict(X).T, levels, strict=True)
-        ]
-        return float(np.mean(scores))
+        return quantiles_score(self.predict(X), y, levels, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from .._utils._params import one_of
 from .._utils._typing import Array
-from ..neural_network._scg import SCGMLPClassifier
 from ..selection import CLASSIFICATION_LOSSES, COMBINERS, SWARM_METHODS, SwarmSettings
 from ._classifying import ProbabilisticClassifier
 from ._ensemble_base import RULES, BaseEnsemble
-from ._ensemble_data import CLASS_WEIGHT, classification_data
+from ._ensemble_data import classification_data
 from ._ensemble_docs import describe_classic, describe_classifier, describe_regressor
 from ._ensemble_regression import REGRESSION_RULES, BaseEnsembleRegressor
+from ._labels import CLASS_WEIGHT
+from ._scg import SCGMLPClassifier
 
 _SWARM_METHOD = {"method": one_of(*SWARM_METHODS)}
 

@@ -6,39 +6,51 @@ one matrix product.
 """
 
 from ._activations import ACTIVATIONS
-from ._losses import (
+from ._choice import REGRESSION_LOSSES, classification_head, regression_head
+from ._heads import (
     AbsoluteError,
     BinaryLogLoss,
+    GammaLoss,
+    Head,
     HuberLoss,
     LogisticSquaredError,
-    Loss,
+    MultiLabelLogLoss,
+    PoissonLoss,
     QuantileLoss,
     SoftmaxLogLoss,
     SquaredError,
-    probabilities,
 )
+from ._links import LINKS
 from ._network import Network, predict_sums
-from ._objective import Chunk, Objective
+from ._objective import Chunk, Mapper, Objective
 from ._penalty import Penalty
-from ._rows import DenseRows, Rows, SparseRows
+from ._rows import DenseRows, LazyRows, Rows, SparseRows
 
 __all__ = [
     "ACTIVATIONS",
+    "LINKS",
+    "REGRESSION_LOSSES",
     "AbsoluteError",
     "BinaryLogLoss",
     "Chunk",
     "DenseRows",
+    "GammaLoss",
+    "Head",
     "HuberLoss",
+    "LazyRows",
     "LogisticSquaredError",
-    "Loss",
+    "Mapper",
+    "MultiLabelLogLoss",
     "Network",
     "Objective",
     "Penalty",
+    "PoissonLoss",
     "QuantileLoss",
     "Rows",
     "SoftmaxLogLoss",
     "SparseRows",
     "SquaredError",
+    "classification_head",
     "predict_sums",
-    "probabilities",
+    "regression_head",
 ]

@@ -75,6 +75,7 @@ def _squareplus_slope(outputs: Array) -> Array:
 
 
 ACTIVATIONS = {
+    "identity": Activation(lambda sums: sums, np.ones_like),
     "relu": Activation(_relu, lambda outputs: outputs > 0),
     "tanh": Activation(_tanh, _tanh_slope),
     "logistic": Activation(logistic, _logistic_slope),

@@ -13,6 +13,7 @@ class Penalty:
     """``sum(ridge * weights**2) / 2``, plus `lasso` times each column's norm.
 
     A column's coefficients are a row of ``axes @ coefs``, for the first layer's.
+    The ridge draws the weights towards `centre`, if that is given.
     """
 
     def __init__(
@@ -21,25 +22,29 @@ class Penalty:
         ridge: Array,
         lasso: float = 0.0,
         axes: Array | None = None,
+        centre: Array | None = None,
     ) -> None:
-        self._shape, self._ridge, self._lasso = network.sizes[:2], ridge, float(lasso)
+        self._centre = centre
+        self._shape, self._ridge, self.lasso = network.sizes[:2], ridge, float(lasso)
         self._axes = None if axes is None else axes.astype(ridge.dtype)
 
     def values(self, weights: Array) -> Array:
         """The penalty on one vector, or on each of a stack."""
-        values = 0.5 * (np.square(weights) @ self._ridge)
-        if self._lasso:
-            values += self._lasso * self._columns(weights)[1].sum(axis=-1)
+        gaps = weights if self._centre is None else weights - self._centre
+        values = 0.5 * (np.square(gaps) @ self._ridge)
+        if self.lasso:
+            values += self.lasso * self._columns(weights)[1].sum(axis=-1)
         return values
 
     def value_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The penalty on one vector, and its gradient."""
-        gradient = self._ridge * weights
-        value = 0.5 * float(gradient @ weights)
-        if self._lasso:
+        gaps = weights if self._centre is None else weights - self._centre
+        gradient = self._ridge * gaps
+        value = 0.5 * float(gradient @ gaps)
+        if self.lasso:
             coefs, norms = self._columns(weights)
-            value += self._lasso * float(norms.sum())
-            pull = coefs * (self._lasso / norms)[:, None]
+            value += self.lasso * float(norms.sum())
+            pull = coefs * (self.lasso / norms)[:, None]
             first = self._first_coefs(gradient)
             first += pull if self._axes is None else self._axes.T @ pull
         return value, gradient

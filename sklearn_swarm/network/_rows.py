@@ -1,16 +1,20 @@
 """A chunk of scaled inputs, and its products with the first layer."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 
 from .._utils._typing import Array, Matrix
 
 
-class Rows(Protocol):
+class Rows:
     """Inputs that end in a constant 1, which multiplies the intercepts."""
 
     n_rows: int
+
+    def load(self) -> "Rows":
+        """The rows, ready for use."""
+        return self
 
     def project(self, block: Array, out: Array) -> None:
         """Write the sums (n_units, n_rows) of a block (n_inputs + 1, n_units)."""
@@ -19,7 +23,17 @@ class Rows(Protocol):
         """Write the block's gradient, given the derivative by the sums."""
 
 
-class DenseRows:
+class LazyRows(Rows):
+    """Rows that are made anew for each use, to save memory."""
+
+    def __init__(self, make: Callable[[], Rows], n_rows: int) -> None:
+        self._make, self.n_rows = make, n_rows
+
+    def load(self) -> Rows:
+        return self._make()
+
+
+class DenseRows(Rows):
     """Scaled rows, stored column by column."""
 
     def __init__(self, scaled: Array, dtype: type = np.float32) -> None:
@@ -34,7 +48,7 @@ class DenseRows:
         np.dot(self._columns, deltas.T, out=out)
 
 
-class SparseRows:
+class SparseRows(Rows):
     """Stands for ``rows - offset``, which would be dense, without forming it."""
 
     def __init__(self, rows: Matrix, offset: Array) -> None:

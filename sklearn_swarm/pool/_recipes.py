@@ -76,7 +76,9 @@ def networks(network: Any, n_members: int, data: Data) -> list[tuple[Member, int
             settings |= {"loss": task.loss, "quantile": task.quantile}
         name = f"{recipe.activation}-{'x'.join(map(str, sizes))}-{number}"
         del settings["head_start"]
-        member = network(**settings, init="chaotic", n_iter_no_change=None)
+        member = network(
+            **settings, init="chaotic", scaling="standard", n_iter_no_change=None
+        )
         pool.append((Member(name, member), recipe.head_start))
     return pool
 

@@ -54,7 +54,9 @@ def test_models_load_in_a_new_process_and_name_only_public_paths(tmp_path):
 def test_a_saved_model_does_not_grow_with_its_training_data(cls):
     X, y = data_for(cls)
     params = (
-        {"max_members": 1, "n_estimators": 1} if hasattr(cls, "predict_members") else {}
+        {"max_members": 1, "n_estimators": 1}
+        if hasattr(cls, "predict_members")
+        else {"hidden_layer_sizes": 32, "detail": False}
     )
     small = pickle.dumps(quick(cls, **params).fit(X, y))
     large = pickle.dumps(quick(cls, **params).fit(np.tile(X, (14, 1)), np.tile(y, 14)))

@@ -9,6 +9,7 @@ from sklearn import metrics
 from sklearn_swarm import network as net
 
 FUNCTIONS = {
+    "identity": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),
     "tanh": np.tanh,
     "logistic": expit,
@@ -44,6 +45,38 @@ LOSSES = [
         TARGETS,
         3,
         lambda s: np.average(huber(0.5, s - TARGETS).mean(axis=1), weights=WEIGHTS),
+    ),
+    (
+        net.QuantileLoss([0.8, 0.1]),
+        TARGETS[:, :1],
+        2,
+        lambda s: np.mean(
+            [
+                metrics.mean_pinball_loss(TARGETS[:, 0], column, alpha=level, **BY_ROW)
+                for column, level in zip(s.T, [0.8, 0.1], strict=True)
+            ]
+        ),
+    ),
+    (
+        net.PoissonLoss(),
+        LABELS[:, None] * 1.0,
+        1,
+        lambda s: metrics.mean_poisson_deviance(LABELS, np.exp(s), **BY_ROW) / 2,
+    ),
+    (
+        net.GammaLoss(),
+        LABELS[:, None] + 1.0,
+        1,
+        lambda s: metrics.mean_gamma_deviance(LABELS + 1, np.exp(s), **BY_ROW) / 2,
+    ),
+    (
+        net.MultiLabelLogLoss(),
+        TARGETS > 0,
+        3,
+        lambda s: sum(
+            metrics.log_loss(TARGETS[:, n] > 0, expit(s[:, n]), **BY_ROW)
+            for n in range(3)
+        ),
     ),
     (
         net.SoftmaxLogLoss(),
@@ -102,7 +135,9 @@ def test_losses_and_gradients_are_right(
         objective = objective_of(network, loss, y, dense, True, root)
         value, gradient = objective.loss_and_gradient(stack[0])
         assert value == pytest.approx(objective.loss_of(stack[0]))
-        assert_allclose(gradient, approx_fprime(stack[0], objective.loss_of), atol=1e-5)
+        assert_allclose(
+            gradient, approx_fprime(stack[0], objective.loss_of), 1e-5, 1e-5
+        )
 
 
 def test_the_ridge_spares_the_intercepts():

@@ -1,0 +1,162 @@
+"""Every rule that depends on the data's shape, each with its reason."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ._typing import Matrix
+
+# Encoding
+
+#: Up to this many levels, indicators say all there is. More also get mean targets.
+FEW_LEVELS = 8
+#: The most indicators for one category, so that thousands of levels stay cheap.
+MAX_INDICATORS = 32
+#: The most mean targets for one category, so that many classes stay cheap.
+MAX_SIGNALS = 4
+#: The most columns that the search for splits considers, as each costs a histogram.
+SPLIT_COLUMNS = 64
+#: Past this many columns, finding the principal axes costs more than it saves.
+MAX_WHITENED_COLUMNS = 512
+
+
+def stays_sparse(X: Matrix, n_rows: int) -> bool:
+    """Small or well-filled matrices are faster dense, and take little more memory."""
+    return n_rows * X.shape[1] > 2**20 and X.nnz < 0.2 * X.shape[0] * X.shape[1]
+
+
+def encoding_rows(n_columns: int) -> int:
+    """Quantiles and splits come from a sample: more rows would hardly move them."""
+    return min(max(2_000_000 // n_columns, 2000), 32_000)
+
+
+def least_count_for_indicator(n_codes: int) -> int:
+    """Among many levels, the mean target serves the rare ones as well."""
+    return 1 if n_codes <= FEW_LEVELS + 2 else 5
+
+
+def copies_are_natural(n_rows: int, n_distinct: int, chance: float) -> bool:
+    """Whether new rows will be copies too, given the `chance` that two rows agree."""
+    return n_rows >= 10 * n_distinct or n_rows * chance > 0.5
+
+
+class DetailBudget(NamedTuple):
+    """How finely numeric columns are described."""
+
+    n_bins: int
+    n_trees: int
+    n_ramps: int
+    n_steps: int
+
+
+def detail_budget(n_rows: int, n_numbers: int) -> DetailBudget:
+    """A ramp needs a few dozen rows to learn from, and slows every iteration."""
+    return DetailBudget(
+        n_bins=min(max(n_rows // 8, 8), 128),
+        n_trees=min(max(n_rows // 100, 4), 32),
+        n_ramps=min(n_rows // 25, 96, 56 * n_numbers),
+        n_steps=min(n_rows // 100, 32),
+    )
+
+
+def rows_per_tree(n_rows: int, n_columns: int) -> int:
+    """Each tree sees some of the rows, so that wide tables cost little more."""
+    return min(n_rows, max(60_000 // n_columns, n_rows // 4, 1000))
+
+
+def whitening_ridge(n_rows: int, n_columns: int) -> float:
+    """The share of the mean variance that is added to each, so that noise stays small.
+
+    It is larger when there are few rows per column to estimate the axes from.
+    """
+    return 0.05 + 10 * n_columns / n_rows
+
+
+def cached_bytes(n_rows: int, n_columns: int) -> float:
+    """The memory for encoded rows. The others are encoded at each use, to the same."""
+    return max(2**27, 1.4 * 8 * n_rows * max(n_columns, 30))
+
+
+# The network
+
+
+def gradient_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    """Hidden layers for a search that has the gradient.
+
+    A second layer learns products and sharp rules, but needs rows to do so, and would
+    be a bottleneck before many outputs. Very wide input leaves room for fewer units.
+    """
+    affordable = max(16, max(32_000, 8 * n_rows) // (n_inputs + 1))
+    if n_rows < 1500 or n_outputs > 16 or affordable < 32:
+        return [min(int(np.clip(8 * round(n_rows**0.5 / 8), 32, 128)), affordable)]
+    return [32, 24] if n_rows < 12_000 or affordable < 64 else [64, 32]
+
+
+def gradient_free_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    """Without a gradient, every weight costs evaluations."""
+    return [int(np.clip(n_outputs, 12, 32))]
+
+
+def n_components(n_inputs: int) -> int | None:
+    """Without a gradient, many inputs are reduced to a few directions."""
+    return 32 if n_inputs > 100 else None
+
+
+def start_scale(n_rows: int, n_inputs: int, lasso: bool) -> float:
+    """A factor on random first weights.
+
+    With few rows per input, training never corrects most of their directions, and
+    whatever they start with stays in the model as noise. A `lasso` removes much of
+    that itself, and from too small a start it silences useful columns too.
+    """
+    return min(max(n_rows / ((2 if lasso else 30) * n_inputs + 1), 0.2), 1.0)
+
+
+# Training
+
+#: Early stopping may end a fit within one sample, so fewer chunks are not sampled.
+EARLY_STOPPING_CHUNKS = 32
+#: A network that its trial has already trained gains from samples only past this.
+TRAINED_START_CHUNKS = 12
+#: A stream's length is unknown, so its network is sized as for this many rows.
+STREAM_ROWS = 1400
+#: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
+LEAST_ROWS_TO_VALIDATE = 10
+#: The penalty for such a handful of rows.
+HANDFUL_ALPHA = 0.01
+
+
+def tolerance(n_rows: int) -> float:
+    """More rows make smaller gains real."""
+    return min(max(4 / n_rows, 1e-3), 4e-3)
+
+
+def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
+    """Where the choice of penalty sets out. Uneven weights leave fewer rows' worth."""
+    return (
+        (1.5 if classifies else 3) * max(n_rows / 500, 1) ** 0.6 * n_rows / n_effective
+    )
+
+
+def likely_detail(n_rows: int) -> bool:
+    """Ramps and steps mostly help from here, and mostly fit noise on fewer rows."""
+    return n_rows >= 1000
+
+
+def may_try_detail(n_rows: int) -> bool:
+    """With fewer rows, the held-out ones cannot tell whether detail helps."""
+    return n_rows >= 200
+
+
+def trial_rows(n_rows: int, n_telling: float) -> int:
+    """The rows that a trial trains on. `n_telling` of all the rows carry the signal.
+
+    The best penalty changes little with more, unless a rare class is short of rows.
+    """
+    return math.ceil(max(12_000, 1000 * n_rows / max(n_telling, 1)))
+
+
+def trial_folds(n_rows: int) -> int:
+    """One fifth of very few rows is too noisy a judge, and more folds are cheap."""
+    return 3 if n_rows < 80 else 1

@@ -1,0 +1,32 @@
+"""A raw table to float32 columns, and the targets' scaling. Not a public interface."""
+
+from ._basis import Basis, Reader
+from ._categories import folds_of
+from ._components import reduced
+from ._copies import copy_groups
+from ._encoder import Encoder
+from ._names import output_names
+from ._reading import Schema, as_table, layout, learn_schema, number_schema, read
+from ._table import CHUNK_ROWS, Table, counted_rows, dense_rows
+from ._targets import TargetScaling
+
+__all__ = [
+    "CHUNK_ROWS",
+    "Basis",
+    "Encoder",
+    "Reader",
+    "Schema",
+    "Table",
+    "TargetScaling",
+    "as_table",
+    "copy_groups",
+    "counted_rows",
+    "dense_rows",
+    "folds_of",
+    "layout",
+    "learn_schema",
+    "number_schema",
+    "output_names",
+    "read",
+    "reduced",
+]

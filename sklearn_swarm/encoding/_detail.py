@@ -1,0 +1,94 @@
+"""Ramps and steps where the target changes, and a weight for each column."""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils._defaults import detail_budget
+from .._utils._typing import Array
+from ._splits import bin_edges, split_gains
+
+#: A column weighs ``(share of the gain over the mean share + floor) ** power``.
+_WEIGHT_FLOOR, _WEIGHT_POWER = 0.2, 0.35
+#: Each column's claim to ramps is at least this share of the mean claim.
+_CLAIM_FLOOR = 0.3
+#: The height of a step of average gain, where a ramp's is 1.
+_STEP_HEIGHT = 0.7
+
+NO_DETAIL = {
+    "column": np.empty(0, np.intp),
+    "start": np.empty(0),
+    "end": np.empty(0),
+    "height": np.empty(0),
+}
+
+
+def learn_detail(
+    numbers: Array, others: Array, signals: Array | None, weights: Array
+) -> tuple[dict[str, Any], Array]:
+    """Ramps on the `numbers`, and the gain of each of them and then of the `others`.
+
+    A step is a ramp between two neighbouring values. With no `signals`, the ramps
+    are shared evenly and there are no steps.
+    """
+    budget = detail_budget(len(weights), len(numbers))
+    columns = [*numbers, *others]
+    edges = [bin_edges(column, budget.n_bins) for column in columns]
+    bins = np.array([*map(np.searchsorted, edges, columns)]).reshape(-1, len(weights))
+    gains = np.zeros((len(columns), 1))
+    if signals is not None and bins.any():
+        gains = split_gains(bins, signals, weights, budget.n_trees)
+    edges = edges[: len(numbers)]
+    useful = gains[: len(numbers)] * np.array([len(e) > 2 for e in edges])[:, None]
+    ramps = _ramps(edges, np.sqrt(useful).sum(axis=1), budget.n_ramps)
+    ramps += _steps(numbers, edges, useful, budget.n_steps)
+    fields = map(np.array, zip(*ramps, strict=True))
+    return dict(zip(NO_DETAIL, fields, strict=False)) or NO_DETAIL, gains.sum(axis=1)
+
+
+def column_weights(gains: Array) -> Array:
+    """Factors with a mean square of 1. The penalty weighs less on a louder column."""
+    factors = (gains / (gains.mean() or 1) + _WEIGHT_FLOOR) ** _WEIGHT_POWER
+    return factors / np.sqrt(np.mean(factors**2))
+
+
+def ramp_values(detail: dict[str, Any], numbers: Array) -> Array:
+    """Each ramp's value: 0 up to its start, and rising to its height at its end."""
+    start, end = detail["start"][:, None], detail["end"][:, None]
+    values = numbers.take(detail["column"], axis=0)
+    np.minimum(np.maximum(values, start, out=values), end, out=values)
+    values -= start
+    values *= detail["height"][:, None] / (end - start)
+    return values
+
+
+def _ramps(edges: list[Array], claims: Array, n_ramps: int) -> list[tuple]:
+    """Ramps between quantiles, shared among the columns in proportion to `claims`."""
+    if not edges:
+        return []
+    claims = claims + (_CLAIM_FLOOR * claims.mean() or 1)
+    seats = np.arange(2, max(map(len, edges)))
+    priority = claims[:, None] / seats * (seats < np.array([*map(len, edges)])[:, None])
+    best = np.argsort(-priority, axis=None, kind="stable")[:n_ramps]
+    best = best[priority.flat[best] > 0]
+    ramps = []
+    for column, extra in zip(
+        *np.unique(best // len(seats), return_counts=True), strict=True
+    ):
+        places = np.linspace(0, len(edges[column]) - 1, extra + 2)
+        knots = edges[column][np.rint(places).astype(int)]
+        ramps += [(column, *knots[n : n + 2], 1.0) for n in range(extra + 1)]
+    return ramps
+
+
+def _steps(
+    numbers: Array, edges: list[Array], gains: Array, n_steps: int
+) -> list[tuple]:
+    best = np.argsort(-gains, axis=None, kind="stable")[:n_steps]
+    best = best[gains.flat[best] > 1e-9]
+    steps = []
+    for column, cut in zip(*np.unravel_index(best, gains.shape), strict=True):
+        start, values = edges[column][cut], numbers[column]
+        height = _STEP_HEIGHT * (gains[column, cut] / gains.flat[best].mean()) ** 0.25
+        steps.append((column, start, values[values > start].min(), height))
+    return steps

@@ -1,0 +1,188 @@
+"""From the matrix of numbers and codes to a network's input columns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._utils import _defaults
+from .._utils._typing import Array, Matrix
+from ._categories import N_FOLDS, common_levels, folds_of, level_means
+from ._detail import NO_DETAIL, column_weights, learn_detail, ramp_values
+from ._numbers import learn_numbers, logarithms, scaled
+from ._reading import Schema, layout
+from ._table import Table, dense_rows
+from ._targets import signals_of
+
+
+@dataclass
+class Encoder:
+    """A fitted encoding. Its `state` holds only plain containers, and never changes.
+
+    The output has these blocks: numbers, logarithms of the skewed ones, flags for gaps,
+    indicators of levels, mean targets of levels, and ramps. Unless it is ``robust``,
+    the numbers are left as they are, and there are no logarithms and no ramps.
+    """
+
+    state: dict[str, Any]
+
+    @classmethod
+    def passthrough(cls, schema: Schema) -> "Encoder":
+        """The encoding that hands complete numbers on, and keeps them sparse."""
+        return cls({"schema": schema, "robust": False})
+
+    @classmethod
+    def learn(cls, schema: Schema, table: Table, robust: bool) -> "Encoder":
+        """Everything that the rows say without their targets."""
+        if issparse(table.X) and _defaults.stays_sparse(table.X, len(table.index)):
+            return cls.passthrough(schema)
+        n_codes = layout(schema)[1]
+        numeric, coded = np.flatnonzero(n_codes == 0), np.flatnonzero(n_codes)
+        sample = _sample(table).index
+        values = dense_rows(table.X, sample).T
+        gaps = np.zeros(len(n_codes), bool)
+        for part in table._replace(index=np.sort(table.index)).parts():
+            gaps |= np.isnan(dense_rows(table.X, part)).any(axis=0)
+        levels = [common_levels(values[c].astype(np.intp), n_codes[c]) for c in coded]
+        state = {
+            "schema": schema,
+            "robust": robust,
+            "numeric": numeric,
+            "numbers": learn_numbers(values[numeric]),
+            "flagged": np.flatnonzero(gaps),
+            "level_column": np.repeat(coded, [*map(len, levels)]).astype(np.intp),
+            "level": np.concatenate([np.empty(0), *levels]),
+            "mean_column": np.empty(0, np.intp),
+            "means": [],
+            "detail": NO_DETAIL,
+            "weights": None,
+        }
+        return cls(state)
+
+    @property
+    def passes(self) -> bool:
+        """Whether the output is the input."""
+        return "numbers" not in self.state
+
+    def taught(self, table: Table) -> "Encoder":
+        """The same encoding, with the levels' mean targets on these rows."""
+        n_codes = layout(self.state["schema"])[1]
+        columns = np.flatnonzero(n_codes > _defaults.FEW_LEVELS + 2)
+        if not len(columns):
+            return self
+        table = table._replace(index=np.sort(table.index))
+        codes = np.vstack(
+            [
+                dense_rows(table.X, part)[:, columns].astype("i4")
+                for part in table.parts()
+            ]
+        )
+        rest = (
+            folds_of(table)[table.index],
+            signals_of(table),
+            table.weights[table.index],
+        )
+        means = [
+            level_means(codes[:, n], n_codes[c], *rest) for n, c in enumerate(columns)
+        ]
+        return Encoder(self.state | {"mean_column": columns, "means": means})
+
+    def detailed(self, table: Table, supervised: bool = True) -> "Encoder":
+        """The same encoding, with ramps, steps and column weights from these rows."""
+        if not self.state["robust"]:
+            return self
+        state, sample = self.state, _sample(table)
+        sources, n_codes = layout(state["schema"])
+        values = dense_rows(table.X, sample.index).T.copy()
+        numbers = self._filled(values)
+        numbers[state["numbers"]["flat"]] = 0
+        folds = folds_of(table)[sample.index]
+        for column, means in zip(state["mean_column"], state["means"], strict=True):
+            values[column] = means[0, folds, values[column].astype(np.intp)]
+        coded, flagged = np.flatnonzero(n_codes), state["flagged"]
+        detail, gains = learn_detail(
+            numbers,
+            np.vstack([values[coded], np.isnan(values[flagged])]),
+            signals_of(sample) if supervised else None,
+            sample.weights[sample.index] / sample.weights[sample.index].mean(),
+        )
+        gains = np.bincount(
+            np.r_[state["numeric"], coded, flagged], gains, len(sources)
+        )
+        encoder = Encoder(state | {"detail": detail})
+        return Encoder(
+            encoder.state | {"weights": column_weights(gains)[encoder.owners()]}
+        )
+
+    def owners(self) -> Array:
+        """For each output, the column of the matrix that it comes from."""
+        state = self.state
+        if self.passes:
+            return np.arange(len(state["schema"]))
+        numeric = state["numeric"]
+        return np.r_[
+            numeric,
+            numeric[state["numbers"]["skewed"] if state["robust"] else []],
+            state["flagged"],
+            state["level_column"],
+            np.repeat(state["mean_column"], [*map(len, state["means"])] or 0),
+            numeric[state["detail"]["column"]],
+        ]
+
+    def encode(
+        self,
+        X: Matrix,
+        rows: Array | slice,
+        folds: Any = N_FOLDS,
+        dtype: type = np.float64,
+    ) -> Matrix:
+        """The encoded `rows` of `X`. Training rows give their `folds`."""
+        state = self.state
+        if self.passes:
+            part = X[rows]
+            if np.isnan(part.data if issparse(part) else part).any():
+                raise ValueError(
+                    "X contains NaN. Large sparse matrices, and models saved by 0.2.0 "
+                    "or earlier, take no gaps. Impute them, or fit again on dense X."
+                )
+            return part.astype(dtype)
+        values = dense_rows(X, rows).T
+        numbers = self._filled(values)
+        blocks = [numbers]
+        if state["robust"]:
+            blocks = [
+                scaled(state["numbers"], numbers),
+                logarithms(state["numbers"], numbers),
+            ]
+        blocks.append(np.isnan(values[state["flagged"]]))
+        blocks.append(values[state["level_column"]] == state["level"][:, None])
+        for column, means in zip(state["mean_column"], state["means"], strict=True):
+            blocks.append(means[:, folds, values[column].astype(np.intp)])
+        blocks.append(ramp_values(state["detail"], numbers))
+        encoded: Array = np.concatenate(blocks, dtype=dtype)
+        if state["weights"] is not None:
+            encoded *= state["weights"].astype(dtype)[:, None]
+        return encoded.T
+
+    def shifted_columns(self, table: Table) -> Array:
+        """The input columns in which most rows lie far from the fitted ones."""
+        if self.passes:
+            return np.empty(0, np.intp)
+        numbers = self.state["numbers"]
+        values = self._filled(dense_rows(table.X, table.index[:1000]).T)
+        outside = (values < numbers["low"][:, None]) | (
+            values > numbers["high"][:, None]
+        )
+        far = (outside.mean(axis=1) > 0.9) & ~numbers["flat"] & (values.shape[1] >= 10)
+        return layout(self.state["schema"])[0][self.state["numeric"][far]]
+
+    def _filled(self, values: Array) -> Array:
+        numbers = np.ascontiguousarray(values[self.state["numeric"]])
+        median = self.state["numbers"]["median"][:, None]
+        np.copyto(numbers, median, where=np.isnan(numbers))
+        return numbers
+
+
+def _sample(table: Table) -> Table:
+    return table.first(_defaults.encoding_rows(table.X.shape[1]))

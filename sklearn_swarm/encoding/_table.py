@@ -1,0 +1,97 @@
+"""Validated rows, picked by index so that `X` is never copied whole."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._utils._typing import Array, Matrix
+
+#: Rows whose activations fit in a core's cache.
+CHUNK_ROWS = 2048
+#: A smaller share of the largest weight could vanish in float32.
+_NEGLIGIBLE = 1e-30
+
+
+def counted_rows(weights: Array) -> Array:
+    """The rows whose weight is not 0, or next to it."""
+    return np.flatnonzero(weights / weights.max() > _NEGLIGIBLE)
+
+
+def dense_rows(X: Matrix, rows: Array | slice) -> Array:
+    """Some rows of a matrix, as a float64 array that the caller must not alter."""
+    part = X[rows]
+    return np.asarray(part.toarray() if issparse(part) else part, np.float64)
+
+
+class Table(NamedTuple):
+    """The rows `index` of `X`, with the `targets` and `weights` of all its rows.
+
+    Targets are class indices of shape (n_rows,), or else have a column per output.
+    Rows to learn from also have `groups`, which are equal for copies of a row.
+    """
+
+    X: Matrix
+    targets: Array
+    weights: Array
+    index: Array  # type: ignore[assignment]
+    groups: Array | None = None
+
+    @classmethod
+    def of(cls, X: Matrix, targets: Array, weights: Array | None) -> "Table":
+        """Every row of positive weight, with the weights scaled to a mean of 1."""
+        weights = np.ones(len(targets)) if weights is None else weights / weights.max()
+        index = counted_rows(weights)
+        return cls(X, targets, weights * (len(index) / weights.sum()), index)
+
+    def shuffled(self, seed: int) -> "Table":
+        """The same rows in an order in which any first few are a fair sample."""
+        return self._replace(index=np.random.default_rng(seed).permutation(self.index))
+
+    def first(self, n_rows: int) -> "Table":
+        """At most `n_rows` of the rows."""
+        return self._replace(index=self.index[:n_rows])
+
+    def n_effective(self) -> float:
+        """How many rows of equal weight would say as much as these (Kish's formula)."""
+        weights = self.weights[self.index]
+        return float(weights.sum() ** 2 / (weights @ weights))
+
+    def split(
+        self, fraction: float, seen: Array | None = None, turn: int = 0
+    ) -> tuple["Table", "Table"]:
+        """The rows to train on, which include every class, and those held out.
+
+        Copies stay together. Each `turn` holds out other rows. Those that the mask
+        `seen` marks are held out only if no others can be. There may be none at all.
+        """
+        groups = self.index if self.groups is None else self.groups[self.index]
+        leaders = self.index[np.sort(np.unique(groups, return_index=True)[1])]
+        n_rows = len(leaders)
+        strata = (
+            self.targets[leaders] if self.targets.ndim == 1 else np.zeros(n_rows, int)
+        )
+        order = np.argsort(strata, kind="stable")
+        counts = np.bincount(strata)
+        sizes = counts[strata[order]]
+        ranks = np.arange(n_rows) - (counts.cumsum() - counts)[strata[order]]
+        spare = ranks < sizes - 1
+        if seen is not None and (fresh := spare & ~seen[leaders[order]]).any():
+            spare = fresh
+        queue = np.argsort((ranks[spare] + 0.5) / sizes[spare], kind="stable")
+        size = math.ceil(fraction * n_rows)
+        chosen = leaders[order[spare][queue[turn * size : (turn + 1) * size]]]
+        held = np.isin(groups, chosen if self.groups is None else self.groups[chosen])
+        return self._replace(index=self.index[~held]), self._replace(
+            index=self.index[held]
+        )
+
+    def parts(self) -> Iterator[Array]:
+        """The index in nearly equal pieces, each sorted so that it is quick to read."""
+        size = CHUNK_ROWS
+        if issparse(self.X):  # a sparse chunk has a cost per column, whatever its rows
+            size = min(max(size, self.X.shape[1]), 16 * size)
+        for part in np.array_split(self.index, math.ceil(len(self.index) / size)):
+            yield np.sort(part)

@@ -1,0 +1,113 @@
+"""Scaling targets for training, and folding that into the weights."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._utils._defaults import MAX_SIGNALS
+from .._utils._typing import Array
+from ._table import Table
+
+#: The share of the rows at either end that may be outliers. With more, a minority of
+#: real values beside one tight cluster would be taken for them.
+_TAIL = 0.05
+#: An outlier is this many times the other rows' range from the median.
+_OUTLYING = 3
+#: Further out than this, its constant loss would drown all the others in float32.
+_REMOTE = 200
+
+
+class TargetScaling(NamedTuple):
+    """Targets are trained on as ``(y - mean) / size``, or as ``y / size`` under `log`.
+
+    A constant target has a size of 0, and so is predicted exactly.
+    """
+
+    mean: Array = np.zeros(1)
+    size: Array = np.ones(1)
+    log: bool = False
+    #: Each output's median and usual range, if the loss resists outliers.
+    bulk: tuple[Array, Array] | None = None
+
+    @classmethod
+    def learn(
+        cls, table: Table, enabled: bool = True, levels: Any = None, log: bool = False
+    ) -> "TargetScaling":
+        """Standardise each output.
+
+        A loss that resists outliers gives the quantile `levels` that it fits. Outliers
+        then do not set the scale, and with it `tol`, the penalty and Huber's bend.
+        """
+        y, weights = table.targets[table.index], table.weights[table.index]
+        plain = cls(log=log, bulk=None if levels is None else _bulk(y, weights, levels))
+        if not enabled:
+            return plain
+        y = plain.tame(y)
+        width = np.ptp(y, axis=0)
+        unit = (y - y[0]) / np.where(width > 0, width, 1)  # safe to square
+        mean = np.average(unit, axis=0, weights=weights)
+        variance = np.average((unit - mean) ** 2, axis=0, weights=weights)
+        mean, size = y[0] + mean * width, np.sqrt(variance) * width
+        if log:
+            return plain._replace(size=np.where(mean > 0, mean, 1))
+        return plain._replace(mean=mean, size=size)
+
+    def tame(self, targets: Array, reach: float = _OUTLYING) -> Array:
+        """`targets`, with any outliers drawn in if the loss resists them."""
+        if self.bulk is None:
+            return targets
+        median, spread = self.bulk
+        return targets.clip(median - reach * spread, median + reach * spread)
+
+    def scale(self, targets: Array) -> Array:
+        """Targets as the network is trained on them. Labels stay as they are."""
+        if targets.ndim == 1 or targets.dtype == bool:
+            return targets
+        return (self.tame(targets, _REMOTE) - self.mean) / self._divisor()
+
+    def fold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
+        """An output layer for raw targets, from the one for scaled targets."""
+        if self.log:
+            return coef, intercept + np.log(self.size)
+        return coef * self.size, intercept * self.size + self.mean
+
+    def unfold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
+        """The inverse of `fold`."""
+        if self.log:
+            return coef, intercept - np.log(self.size)
+        return coef / self._divisor(), (intercept - self.mean) / self._divisor()
+
+    def _divisor(self) -> Array:
+        return np.where(self.size > 0, self.size, 1)
+
+
+def signals_of(table: Table) -> Array:
+    """A few rows of values that stand for the targets, for an encoder to learn from.
+
+    Classes give zeros and ones. Numbers are standardised, with outliers drawn in.
+    """
+    y, rng = table.targets[table.index], np.random.default_rng(0)
+    if y.ndim == 1:
+        n_classes = int(y.max()) + 1
+        if n_classes > MAX_SIGNALS:  # each signal splits the classes at random
+            return 1.0 * (rng.random((MAX_SIGNALS, n_classes)) < 0.5)[:, y]
+        return 1.0 * (y == np.arange(n_classes == 2, n_classes)[:, None])
+    if y.dtype == bool:
+        return 1.0 * y.T[np.argsort(-y.sum(axis=0), kind="stable")[:MAX_SIGNALS]]
+    scaling = TargetScaling.learn(table, levels=0.5)
+    y = scaling.scale(scaling.tame(y))
+    if y.shape[1] > MAX_SIGNALS:
+        y = y @ rng.normal(0, y.shape[1] ** -0.5, (y.shape[1], MAX_SIGNALS))
+    return np.ascontiguousarray(y.T)
+
+
+def _bulk(y: Array, weights: Array, levels: Any) -> tuple[Array, Array]:
+    """Each output's median, and the width of a middle range that holds `levels`.
+
+    The range leaves out less where nearly all the rows are equal.
+    """
+    tails = min(_TAIL, np.min(levels), 1 - np.max(levels)) * np.array([1, 0.2, 0])
+    shares = np.r_[0.5, tails, 1 - tails]
+    cuts = np.quantile(y, shares, axis=0, weights=weights, method="inverted_cdf")
+    lows, highs = np.split(cuts[1:], 2)
+    return cuts[0], np.where(highs > lows, highs - lows, np.inf).min(axis=0)

@@ -1,0 +1,59 @@
+"""Reading an estimator's `X`, whatever holds it."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from .._utils._params import NONE, Rule, one_of
+from .._utils._typing import Array, Matrix
+from ..encoding import Schema, as_table, counted_rows, learn_schema, read
+
+CATEGORICAL_FEATURES = (
+    one_of("from_dtype")
+    | Rule(
+        "a list of names, places or booleans",
+        lambda value: not isinstance(value, str) and np.ndim(value) == 1,
+    )
+    | NONE
+)
+
+CATEGORICAL_DOC = """\
+categorical_features : array-like, "from_dtype" or None, default="from_dtype"
+    The names, places or mask of columns whose numbers are codes. ``"from_dtype"`` takes
+    those of a categorical type. Text columns are categories in any case.
+"""
+
+
+def learn_rows(
+    model: Any, X: Any, weights: Array | None, n_rows: int | None
+) -> tuple[Schema, Matrix]:
+    """Learn what the columns of `X` hold, and read it. Note their names on `model`."""
+    table = _checked(model, X, n_rows, reset=True)
+    rows = np.arange(table.shape[0]) if weights is None else counted_rows(weights)
+    schema = learn_schema(table, model.categorical_features, rows)
+    return schema, read(table, schema)
+
+
+def read_rows(model: Any, X: Any, schema: Schema, n_rows: int | None = None) -> Matrix:
+    """Read an `X` that has the columns that `model` was fitted on."""
+    return read(_checked(model, X, n_rows, reset=False), schema)
+
+
+def accept_raw_tables(tags: Tags) -> Tags:
+    """Say that gaps, text, categories and sparse matrices are welcome."""
+    tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+    return tags
+
+
+def _checked(model: Any, X: Any, n_rows: int | None, reset: bool) -> Any:
+    table = as_table(X)
+    named = X if hasattr(table, "columns") else table
+    validate_data(model, named, skip_check_array=True, reset=reset)
+    if n_rows not in (None, table.shape[0]):
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"{[table.shape[0], n_rows]}"
+        )
+    return table

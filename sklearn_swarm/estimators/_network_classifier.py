@@ -1,0 +1,177 @@
+"""Labels in, probabilities out."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+
+from .._utils._params import one_of
+from .._utils._typing import Array
+from .._utils._validation import check_sample_weight, encode_labels
+from ..network import Head, MultiLabelLogLoss, classification_head
+from ._labels import CLASS_WEIGHT, check_labels, class_weights, label_matrix, places_in
+from ._network import BaseMLP
+from ._network_data import Targets
+from ._network_state import model_of
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class BaseMLPClassifier(ClassifierMixin, BaseMLP):
+    """The classification half of a network estimator."""
+
+    loss: str = "log_loss"
+    class_weight: dict[Any, float] | str | None = None
+
+    _task_rules: ClassVar[dict] = {
+        "loss": one_of("log_loss", "squared_error"),
+        "class_weight": CLASS_WEIGHT,
+    }
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from one more batch. The first call of all fixes the encoding.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            Inputs, as for `fit`.
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            Their labels. Some classes may be missing.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Only the ratios within the batch matter.
+        classes : array-like of shape (n_classes,), default=None
+            Every class that will appear. The first call needs it.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            raise ValueError(
+                "partial_fit cannot know what class_weight='balanced' comes to. Give a "
+                "dict, such as one from sklearn.utils.compute_class_weight."
+            )
+        return self._partial_fit(X, y, sample_weight, classes=classes)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Predict the most probable class, or each label that is more likely than not.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            Inputs, as for `fit`.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,) or (n_samples, n_labels)
+            Labels from `classes_`, or zeros and ones.
+        """
+        proba = self._outputs(X)
+        if model_of(self).link == MultiLabelLogLoss.link:
+            return (proba > 0.5).astype(int)
+        return self.classes_[proba.argmax(axis=1)]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            Inputs, as for `fit`.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_classes)
+            Columns follow `classes_`. With one label per row, rows sum to 1.
+        """
+        return self._outputs(X)
+
+    def predict_log_proba(self, X: ArrayLike) -> Array:
+        """Predict the logarithm of each class's probability.
+
+        Parameters
+        ----------
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            Inputs, as for `fit`.
+
+        Returns
+        -------
+        log_proba : ndarray of shape (n_samples, n_classes)
+            Columns follow `classes_`.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self._outputs(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = self.loss == "log_loss"
+        return tags
+
+    def _targets(
+        self, y: Any, sample_weight: Any, y_val: Any, resume: bool, **batch: Any
+    ) -> tuple[Targets, Targets | None]:
+        if (matrix := label_matrix(y)) is not None:
+            return self._label_sets(matrix, sample_weight, y_val)
+        labels = check_labels(y)
+        weights = check_sample_weight(sample_weight, len(labels))
+        if not batch:
+            classes = encode_labels(labels, weights)[0]
+        elif batch["classes"] is not None:
+            classes = encode_labels(check_labels(batch["classes"], "classes"))[0]
+        elif resume:
+            classes = self.classes_
+        else:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        if resume and classes.tolist() != self.classes_.tolist():
+            raise ValueError(
+                "warm_start and partial_fit need the same classes as before, "
+                f"{self.classes_}; got {classes}."
+            )
+        self.classes_: Array = classes
+        places, factors = places_in(classes, labels, "y"), None
+        if self.class_weight is not None:
+            totals = np.bincount(
+                places,
+                None if weights is None else weights / weights.max(),
+                len(classes),
+            )
+            factors = class_weights(self.class_weight, classes, totals)
+        if y_val is None:
+            return Targets(places, weights, factors), None
+        known = places_in(classes, check_labels(y_val, "y_val"), "y_val")
+        return Targets(places, weights, factors), Targets(known, None, factors)
+
+    def _label_sets(
+        self, matrix: Array, sample_weight: Any, y_val: Any
+    ) -> tuple[Targets, Targets | None]:
+        scoring = getattr(self, "scoring", None)
+        if (
+            self.loss != "log_loss"
+            or self.class_weight is not None
+            or scoring is not None
+        ):
+            raise ValueError(
+                "Several labels per row need loss='log_loss', and take no class_weight "
+                "and no scoring."
+            )
+        self.classes_ = np.arange(matrix.shape[1])
+        targets = Targets(matrix, check_sample_weight(sample_weight, len(matrix)))
+        known = None if y_val is None else label_matrix(y_val)
+        if y_val is not None and (known is None or known.shape[1] != matrix.shape[1]):
+            raise ValueError("y_val must have as many columns as y.")
+        return targets, None if known is None else Targets(known)
+
+    def _head(self, targets: Array) -> tuple[Head, int]:
+        n_classes = len(self.classes_)
+        if targets.ndim == 2:
+            return MultiLabelLogLoss(), n_classes
+        return classification_head(self.loss, n_classes), n_classes

@@ -1,0 +1,175 @@
+"""A run's state, and the loop that every kind of training goes through."""
+
+import math
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from .._utils._typing import Array
+from ..network import Objective
+from ..optimize import ACOR
+from ..optimize._stopping import Stopping
+
+Cost = Callable[[Array], float]
+
+NEVER_FINITE = (
+    "Every loss was NaN or infinite. Leave the scaling of inputs and targets on, and "
+    "check that any scorer returns finite numbers."
+)
+
+
+@dataclass
+class State:
+    """All that a run needs to go on. It can be pickled between two calls of `train`."""
+
+    rng: np.random.Generator
+    #: The weights kept so far, or None before the search has drawn its first.
+    weights: Array | None = None
+    #: Output intercepts for those first weights.
+    baseline: Array | float = 0.0
+    #: Whether the weights were trained on these very rows, so that samples cannot help.
+    warm: bool = False
+    #: What the search has learnt beside the weights, as plain arrays and numbers.
+    memory: Any = None
+    loss: float = math.inf
+    losses: list[float] = field(default_factory=list)
+    held_losses: list[float] = field(default_factory=list)
+    n_evals: int = 0
+
+
+class Step(NamedTuple):
+    """Where a search stands after an iteration."""
+
+    #: The best weights so far. The search must not alter this array later.
+    weights: Array
+    loss: float
+    #: The figure whose plateau ends the search, or None if it is too soon to stop.
+    watched: float | None = None
+    colony: ACOR | None = None
+
+
+Steps = Generator[Step, None, None]
+
+
+class Limits(NamedTuple):
+    """When a run stops. `deadline` is a time on `time.perf_counter`'s clock."""
+
+    max_iter: int
+    n_iter_no_change: int | None = None
+    tol: float = 0.0
+    deadline: float = math.inf
+
+    def stopping(self) -> Stopping:
+        """A new count towards these limits."""
+        left = max(self.deadline - time.perf_counter(), 1e-12)
+        return Stopping(self.max_iter, self.n_iter_no_change, self.tol, left)
+
+
+class Search(Protocol):
+    """An optimiser, as the networks use it."""
+
+    def steps(self, state: State, objective: Objective, limits: Limits) -> Steps:
+        """Minimise from where `state` stands, and leave its `memory` on closing."""
+
+    def in_tol_units(self, objective: Objective, loss: float) -> float:
+        """A step's loss on the scale that `tol` is measured on."""
+
+
+class Validation(NamedTuple):
+    """The loss on held-out rows, and whether it stops the run and picks the weights."""
+
+    judge: Cost
+    decides: bool
+
+
+class Progress(NamedTuple):
+    """What a callback sees. The arrays are its own copies, from best to worst."""
+
+    n_iter: int
+    best_loss: float
+    archive: Array
+    costs: Array
+
+    @classmethod
+    def of(cls, n_iter: int, step: Step) -> "Progress":
+        """The view of a step. A search with no archive shows its one vector."""
+        if step.colony is None:
+            arrays = step.weights[None].copy(), np.array([step.loss])
+        else:
+            arrays = step.colony.archive, step.colony.archive_costs
+        for array in arrays:
+            array.setflags(write=False)
+        return cls(n_iter, step.loss, *arrays)
+
+
+def better(best: Step | None, weights: Array, loss: float, colony: ACOR) -> Step:
+    """`best`, unless `weights` do as well or either loss is NaN."""
+    if best and loss > best.loss:
+        return Step(best.weights, best.loss, None, colony)
+    return Step(weights, float(loss), None, colony)
+
+
+def root_if_asked(objective: Objective, loss: float) -> float:
+    """A loss, on the scale on which its objective adds the penalty."""
+    return (2 * loss) ** 0.5 if objective.root else loss
+
+
+def train(
+    state: State,
+    search: Search,
+    objective: Objective,
+    limits: Limits,
+    validation: Validation | None = None,
+    callbacks: Sequence[Callable[[Step], Any]] = (),
+) -> str | None:
+    """Advance `state` until it stops, and name the budget that cut it short, if any.
+
+    A callback stops the run by returning True. Under a `validation` that decides, a
+    warm state's weights are the ones to beat, and its `loss` must be theirs.
+    """
+    stopping, keeper, stopped = limits.stopping(), _Keeper(state, validation), False
+    with closing(search.steps(state, objective, limits)) as steps:
+        for step in steps:
+            watched = keeper.add(step)
+            stopped = any([callback(step) for callback in callbacks])  # noqa: C419
+            if watched is not None:
+                watched = search.in_tol_units(objective, watched)
+            if stopping.update(watched) or stopped:
+                break
+    state.warm = True
+    return None if stopped or stopping.converged else stopping.limit
+
+
+class _Keeper:
+    """Writes each step to the state, and keeps the last or the best validated one."""
+
+    def __init__(self, state: State, validation: Validation | None) -> None:
+        self._state, self._validation = state, validation
+        self._judged: Array | None = None
+        self._least: float | None = None
+        if (
+            validation
+            and validation.decides
+            and state.warm
+            and state.weights is not None
+        ):
+            self._least = validation.judge(state.weights)
+
+    def add(self, step: Step) -> float | None:
+        """Note a step, and return the figure whose plateau ends the search."""
+        state, validation = self._state, self._validation
+        state.losses.append(step.loss)
+        if validation:
+            same, self._judged = step.weights is self._judged, step.weights
+            held = state.held_losses[-1] if same else validation.judge(step.weights)
+            state.held_losses.append(held)
+        if not (validation and validation.decides):
+            state.weights, state.loss = step.weights, step.loss
+            return step.watched
+        if self._least is None or held < self._least:
+            state.weights, state.loss, self._least = step.weights, step.loss, held
+        return None if step.watched is None else self._least

@@ -1,0 +1,195 @@
+"""Choosing the penalty and the encoding's detail on held-out rows."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils import _defaults
+from .._utils._typing import Array
+from ..encoding import Encoder, Table
+from ..network import Mapper
+from ._problem import Design, Problem, Strength
+from ._run import NEVER_FINITE, Limits, Search, State, train
+
+#: The share of the rows that a trial holds out.
+_HELD_OUT = 0.2
+#: Each penalty tried is this many times the last, for at most so many rungs each way.
+_RATIO, _RUNGS = 3.0, 5
+#: A weaker penalty must gain this many standard errors, as it is the riskier mistake.
+_CAUTION = 0.5
+#: Trials stop at this many times the final run's `tol`.
+_LOOSENESS = 2.0
+#: With `input_alpha="auto"`, the group lasso is this multiple of the root of `alpha`.
+_LASSO = 2.0
+_FIRST_ITER, _NEXT_ITER = 80, 30
+
+
+class Choice(NamedTuple):
+    """A problem on all the rows, its penalty, and the state to train on from."""
+
+    problem: Problem
+    strength: Strength
+    state: State
+
+
+class _Trial(NamedTuple):
+    """One penalty's weights on each fold, and their losses on the held-out rows."""
+
+    alpha: float
+    weights: list[Array]
+    losses: Array
+
+    def beats(self, other: "_Trial", caution: float) -> bool:
+        gains = other.losses - self.losses
+        return bool(gains.mean() > caution * gains.std() / len(gains) ** 0.5)
+
+
+@dataclass
+class Trials:
+    """Settles whichever of `alpha`, `input_alpha` and `detail` are ``"auto"``."""
+
+    design: Design
+    search: Search
+    limits: Limits
+    alpha: float | str
+    input_alpha: float | str
+    detail: bool | str
+    mapper: Mapper = map
+    #: How many times as many iterations as a gradient search the search needs.
+    slowness: float = 1.0
+
+    def choose(
+        self, encoder: Encoder, table: Table, rng: np.random.Generator
+    ) -> Choice:
+        """The problem to solve on `table`, given an encoder that has seen no target."""
+        n_rows = len(table.index)
+        details = self._details(encoder, n_rows)
+        folds = _folds(table) if isinstance(self.alpha, str) else []
+        if not folds:
+            alpha = (
+                _defaults.HANDFUL_ALPHA if isinstance(self.alpha, str) else self.alpha
+            )
+            problem = self._pose(encoder, details[0], table, table)
+            state = State(rng, baseline=problem.baseline(table))
+            return Choice(problem, self.strength(alpha), state)
+        n_effective = table.n_effective()
+        alpha = _defaults.first_alpha(n_rows, n_effective, not self.design.scale_target)
+        ladder = _Ladder(self, encoder, details[0], table, folds, rng)
+        best = ladder.climb(ladder.run(alpha))
+        for detail in details[1:] if not self.out_of_time() else ():
+            rival = _Ladder(self, encoder, detail, table, folds, rng)
+            trial = rival.run(best.alpha if detail else min(best.alpha, alpha * _RATIO))
+            if not best.beats(trial, 3):  # close enough for its own penalty to matter
+                trial = rival.climb(trial)
+            if trial.beats(best, 2 * _CAUTION * detail):
+                ladder, best = rival, trial
+        problem, weights = ladder.problems[0].widened(table, best.weights[0])
+        return Choice(problem, self.strength(best.alpha), State(rng, weights))
+
+    def strength(self, alpha: float) -> Strength:
+        """The penalties that go with `alpha`."""
+        if not isinstance(self.input_alpha, str):
+            return Strength(alpha, self.input_alpha)
+        return Strength(alpha, _LASSO * alpha**0.5 * (self.design.scaling == "auto"))
+
+    def out_of_time(self) -> bool:
+        """Whether no further trial may begin."""
+        return time.perf_counter() > self.limits.deadline
+
+    def _details(self, encoder: Encoder, n_rows: int) -> list[bool]:
+        """The settings of `detail` to try, the likelier first."""
+        if not encoder.state["robust"] or not isinstance(self.detail, str):
+            return [encoder.state["robust"] and bool(self.detail)]
+        likely = _defaults.likely_detail(n_rows)
+        return [likely, not likely] if _defaults.may_try_detail(n_rows) else [False]
+
+    def _pose(
+        self, encoder: Encoder, detail: bool, table: Table, taught: Table
+    ) -> Problem:
+        encoder = encoder.taught(taught)
+        encoder = encoder.detailed(taught) if detail else encoder
+        return Problem.pose(self.design, encoder, table, taught=taught)
+
+
+class _Ladder:
+    """Trials of one encoding, under one penalty after another."""
+
+    def __init__(
+        self,
+        trials: Trials,
+        encoder: Encoder,
+        detail: bool,
+        table: Table,
+        folds: list[tuple[Table, Table]],
+        rng: np.random.Generator,
+    ) -> None:
+        self._trials, self._rng = trials, rng
+        size = _defaults.trial_rows(len(table.index), _n_telling(table))
+        self.problems = [
+            trials._pose(encoder, detail, table, rows) for rows, _ in folds
+        ]
+        self._folds = [
+            (
+                problem.chunks(rows.first(size)),
+                problem.objective(problem.chunks(held.first(size))),
+                problem.baseline(rows),
+            )
+            for problem, (rows, held) in zip(self.problems, folds, strict=True)
+        ]
+
+    def run(self, alpha: float, start: _Trial | None = None) -> _Trial:
+        """Train under `alpha`, afresh or from a neighbouring trial's weights."""
+        trials, weights, losses = self._trials, [], []
+        budget = math.ceil(trials.slowness * (_NEXT_ITER if start else _FIRST_ITER))
+        limits = trials.limits._replace(
+            max_iter=min(trials.limits.max_iter, budget),
+            tol=_LOOSENESS * trials.limits.tol,
+        )
+        for n, (chunks, judge, baseline) in enumerate(self._folds):
+            objective = self.problems[n].objective(
+                chunks, trials.strength(alpha), trials.mapper
+            )
+            state = State(self._rng, start and start.weights[n], baseline, warm=True)
+            train(state, trials.search, objective, limits)
+            if state.weights is None:
+                raise ValueError(NEVER_FINITE)
+            weights.append(state.weights)
+            losses.append(judge.row_losses(state.weights))
+        return _Trial(alpha, weights, np.concatenate(losses))
+
+    def climb(self, first: _Trial) -> _Trial:
+        """Go to stronger penalties while they do better, or else to weaker ones."""
+        best = first
+        for ratio, caution in (_RATIO, 0.0), (1 / _RATIO, _CAUTION):
+            for _ in range(_RUNGS):
+                if self._trials.out_of_time():
+                    break
+                trial = self.run(best.alpha * ratio, best)
+                if not trial.beats(best, caution):
+                    break
+                best = trial
+            if best is not first:
+                break
+        return best
+
+
+def _folds(table: Table) -> list[tuple[Table, Table]]:
+    """The splits to judge by, or none if there are too few rows."""
+    n_distinct = len(
+        table.index if table.groups is None else np.unique(table.groups[table.index])
+    )
+    if n_distinct < _defaults.LEAST_ROWS_TO_VALIDATE:
+        return []
+    turns = range(_defaults.trial_folds(n_distinct))
+    splits = [table.split(_HELD_OUT, turn=turn) for turn in turns]
+    return [(rows, held) for rows, held in splits if len(held.index)]
+
+
+def _n_telling(table: Table) -> float:
+    """The rows outside the largest class, or as many as uneven weights leave."""
+    n_rows, targets = len(table.index), table.targets[table.index]
+    rare = n_rows - np.bincount(targets).max() if targets.ndim == 1 else n_rows
+    return min(rare, table.n_effective())
