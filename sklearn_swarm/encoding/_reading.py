@@ -77,11 +77,11 @@ def learn_schema(table: Any, categorical: Any, rows: Array) -> Schema:
     if _holds_numbers(table) and not chosen.any():
         return number_schema(table.shape[1])
     schema: Schema = []
-    for place, column in enumerate(_columns(table)):
-        with _naming(table, place):
+    for place, column in enumerate(columns_of(table)):
+        with naming(table, place):
             dtype = column.dtype if isinstance(column, nw.Series) else None
             zone = getattr(dtype, "time_zone", None)
-            values = _values(column, zone)
+            values = values_of(column, zone)
             kind = "category" if chosen[place] else kind_of(values)
             if isinstance(categorical, str) and isinstance(
                 dtype, nw.Categorical | nw.Enum
@@ -110,17 +110,19 @@ def read(table: Any, schema: Schema) -> Matrix:
             place = (
                 np.isinf(values).any(axis=0).argmax() if columns is None else columns[0]
             )
-            with _naming(names, int(place)):
+            with naming(names, int(place)):
                 _refuse_infinity()
         return table
     if issparse(table):
         raise ValueError("X is sparse, but it held categories or dates in fit.")
     columns = []
-    for place, (column, entry) in enumerate(zip(_columns(table), schema, strict=True)):
+    for place, (column, entry) in enumerate(
+        zip(columns_of(table), schema, strict=True)
+    ):
         try:
             columns += _read_column(column, entry)
         except ValueError:
-            with _naming(names, place):
+            with naming(names, place):
                 raise
     return Columns(columns)
 
@@ -143,7 +145,7 @@ def layout(schema: Schema) -> tuple[Array, Array]:
 
 def _read_column(column: Any, entry: dict[str, Any]) -> list[Array]:
     kind, zone = entry["kind"], entry.get("zone")
-    values = _values(column, zone)
+    values = values_of(column, zone)
     if kind == "category":
         return [as_codes(values, entry["levels"])]
     numbers = as_numbers(values, kind, zone)
@@ -160,11 +162,11 @@ def _holds_numbers(table: Any) -> bool:
     return not isinstance(table, nw.DataFrame) and table.dtype.kind in "biuf"
 
 
-def _columns(table: Any) -> Iterator[Any]:
+def columns_of(table: Any) -> Iterator[Any]:
     return table.iter_columns() if isinstance(table, nw.DataFrame) else iter(table.T)
 
 
-def _values(column: Any, zone: str | None) -> Array:
+def values_of(column: Any, zone: str | None) -> Array:
     """A column as an array. Times with a zone are given on the clock of `zone`."""
     if isinstance(column, np.ndarray):
         return column
@@ -172,6 +174,8 @@ def _values(column: Any, zone: str | None) -> Array:
         if zone not in (None, own):
             column = column.dt.convert_time_zone(zone)
         column = column.dt.replace_time_zone(None)
+    if column.implementation.is_pyarrow() and column.dtype == nw.Categorical:
+        return np.array(column.to_list(), object)  # to_numpy fills in its gaps
     return column.to_numpy()
 
 
@@ -222,7 +226,7 @@ def _name(table: Any, place: int) -> Any:
 
 
 @contextmanager
-def _naming(table: Any, place: int) -> Iterator[None]:
+def naming(table: Any, place: int) -> Iterator[None]:
     """Put the column's name into an error about its cells."""
     try:
         yield

@@ -1,16 +1,52 @@
+import pickle
+from pathlib import Path
+
 import numpy as np
+import onnx
 import onnxruntime
 import pandas as pd
+import polars as pl
 import pytest
+import skl2onnx
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import Ridge
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import sklearn_swarm as swarm
 from sklearn_swarm.network import ACTIVATIONS
-from sklearn_swarm.onnx import to_onnx
-from tests.helpers import CLASSIFIERS, ESTIMATORS, data_for, quick
+from sklearn_swarm.onnx import to_feed, to_onnx
+from tests.helpers import CLASSIFIERS, ESTIMATORS, NETWORKS, data_for, outputs, quick
+from tests.raw_tables import FRAMES, raw_table, target_for
+
+TABLE, Y = raw_table()
+TIMELESS = TABLE.drop(columns=["when", "born", "wait"])
+SAVED = sorted((Path(__file__).parent / "saved_models").glob("*/*.pickle"))
+
+
+def session_of(model, X, export=to_onnx, **options):
+    graph = export(model, X, **options)
+    onnx.checker.check_model(graph)
+    return onnxruntime.InferenceSession(graph.SerializeToString())
+
+
+def own_columns(table):
+    return {name: table[[name]].to_numpy() for name in table.columns}
+
+
+def assert_same(session, model, X, feed=None):
+    results = session.run(None, feed or to_feed(session, X))
+    expected = outputs(model, X) if hasattr(model, "predict") else model.transform(X)
+    assert_allclose(results[-1], expected.reshape(len(expected), -1), 1e-9, 1e-9)
+    if len(results) == 2:
+        assert_array_equal(results[0], model.predict(X))
+
+
+def new_rows():
+    table = raw_table(seed=1)[0]
+    table.loc[:20, ["colour", "town"]] = "unseen"
+    return table
 
 
 def run(model, X, **options):
@@ -52,3 +88,155 @@ def test_an_ensemble_of_other_members_is_refused():
     X, y = data_for(swarm.ClassicEnsembleRegressor)
     with pytest.raises(ValueError, match="kept a Ridge"):
         to_onnx(swarm.ClassicEnsembleRegressor(Ridge()).fit(X, y), X)
+
+
+@pytest.mark.parametrize("cls", NETWORKS)
+@pytest.mark.parametrize("scaling", ["auto", "standard", "minmax", None])
+def test_a_raw_table_exports_under_every_scaling(cls, scaling):
+    model = quick(cls, scaling=scaling, detail=True, alpha=1.0, max_iter=5)
+    model.fit(TABLE, target_for(model, Y))
+    assert_same(session_of(model, TABLE), model, new_rows())
+
+
+@pytest.mark.parametrize("sample", FRAMES)
+def test_any_frame_feeds_a_graph_made_from_any_other(sample):
+    model = swarm.TableEncoder().fit(TABLE, Y)
+    session = session_of(model, FRAMES[sample](TABLE))
+    new = new_rows()
+    new["count"] = new["count"].mask(new["count"] < 5)  # its first gaps
+    new["when"] = new["when"].dt.tz_convert("Asia/Tokyo")
+    for form in FRAMES.values():
+        assert_same(session, model, new, to_feed(session, form(new.iloc[:, ::-1])))
+
+
+@pytest.mark.parametrize("form", [name for name in FRAMES if name != "pyarrow"])
+def test_a_frames_own_columns_are_a_feed_in_any_order(form):
+    model = quick(swarm.SCGMLPClassifier, detail=True, alpha=1.0)
+    model.fit(TIMELESS, target_for(model, Y))
+    new = new_rows()[TIMELESS.columns]
+    frame = FRAMES[form](new.iloc[:, ::-1])
+    assert_same(session_of(model, frame), model, new, own_columns(frame))
+
+
+def test_the_calendar_is_right_across_centuries():
+    days = np.arange("1895", "2105", 61, "M8[h]").astype("M8[ms]") - 1
+    table = pl.DataFrame({"day": days})
+    model = swarm.TableEncoder(detail=False).fit(table[::50])
+    assert_same(session_of(model, table), model, table)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [[3, 7, 2**60, 2**60 + 1], [1.0, 0.1, 2.5, np.nan], [True, False], [1, None, "a"]],
+    ids=str,
+)
+def test_levels_that_are_numbers_go_by_their_value(levels):
+    table = pd.DataFrame({"code": levels * 10})
+    model = swarm.TableEncoder(categorical_features=["code"]).fit(table)
+    others = {int: [4], float: [1.5, 9.0], bool: []}[type(levels[0])]
+    new = pd.DataFrame({"code": levels + others})
+    session = session_of(model, table)
+    assert_same(session, model, new, own_columns(new))
+    assert_same(session, model, new)
+
+
+def test_a_level_called_none_is_not_a_gap():
+    table = pd.DataFrame({"garage": ["None", None, "double"] * 10})
+    model = swarm.TableEncoder().fit(table)
+    assert_same(session_of(model, table), model, table)
+
+
+def test_arrays_with_gaps_codes_and_text_export():
+    codes = TABLE[["income ($)", "rooms"]].to_numpy(float, na_value=np.nan)
+    for X in codes, TIMELESS.to_numpy(object):
+        model = swarm.TableEncoder(categorical_features=[1] if X is codes else None)
+        assert_same(session_of(model.fit(X, Y), X), model, X, {"X": X})
+
+
+@pytest.mark.parametrize("cls", [swarm.SCGMLPRegressor, swarm.ClassicEnsembleRegressor])
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "quantile"])
+def test_rates_and_lists_of_quantiles_export(cls, loss):
+    X, y = data_for(cls)
+    levels = {"quantile": [0.51, 0.49, 0.5]} if loss == "quantile" else {}
+    model = quick(cls, loss=loss, **levels).fit(X, y)
+    if cls not in NETWORKS:  # as least squares may give
+        model.weights_ = np.array([30.0, -29.9])
+    assert_same(session_of(model, X), model, 3 * X - 1)
+
+
+def test_several_labels_per_row_export():
+    model = quick(swarm.SCGMLPClassifier).fit(TABLE, Y[:, None] > [5, 6, 7])
+    assert_same(session_of(model, TABLE), model, new_rows())
+
+
+@pytest.mark.parametrize("cls", [c for c in ESTIMATORS if c not in NETWORKS])
+def test_ensembles_of_networks_export_from_a_raw_table(cls):
+    network = swarm.SCGMLPClassifier if cls in CLASSIFIERS else swarm.SCGMLPRegressor
+    members = [(str(d), quick(network, detail=d, alpha=1.0)) for d in (True, False)]
+    model = quick(cls, estimators=members)
+    model.fit(TABLE, target_for(model, Y))
+    assert_same(session_of(model, TABLE.iloc[:, ::-1]), model, new_rows())
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda p: f"{p.parent.name}-{p.stem}")
+def test_models_of_earlier_releases_export(path):
+    saved = pickle.loads(path.read_bytes())
+    X = saved["X"]
+    X = pd.DataFrame(X, columns=saved["columns"]) if "columns" in saved else X
+    session = session_of(saved["model"], X)
+    result = session.run(None, to_feed(session, X))[-1]
+    assert_allclose(result.squeeze(), saved["outputs"], 1e-9, 1e-9)
+
+
+@pytest.mark.parametrize("last", [LogisticRegression(), quick(swarm.SCGMLPClassifier)])
+def test_a_table_encoder_exports_at_the_start_of_a_pipeline(last):
+    model = make_pipeline(swarm.TableEncoder(), last).fit(TABLE, Y > 6)
+    session, new = session_of(model, TABLE.iloc[:, ::-1]), new_rows()
+    proba = session.run(None, to_feed(session, new))[1]
+    assert_allclose(proba, model.predict_proba(new), atol=1e-6)
+
+
+def test_float64_and_text_columns_export_through_a_column_transformer():
+    table = pd.DataFrame({"size": Y, "kind": TABLE["colour"].fillna("none")})
+    prepare = make_column_transformer((StandardScaler(), [0]), (OneHotEncoder(), [1]))
+    model = make_pipeline(prepare, quick(swarm.SCGMLPClassifier)).fit(table, Y > 6)
+    session = session_of(model, table[["kind", "size"]])
+    proba = session.run(None, own_columns(table))[1]
+    assert_allclose(proba, model.predict_proba(table), atol=1e-5)
+
+
+def test_an_integer_column_first_leaves_large_targets_exact():
+    table = TABLE[["count", "income ($)"]]
+    model = quick(swarm.SCGMLPRegressor).fit(table, Y + 1e9)
+    (result,) = session_of(model, table).run(None, own_columns(table))
+    assert_allclose(result[:, 0], model.predict(table), rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("cls", [swarm.SCGMLPClassifier, swarm.SCGMLPRegressor])
+def test_columns_may_have_the_names_of_the_outputs(cls):
+    X, y = data_for(cls)
+    table = pd.DataFrame(X[:, :4], columns=["label", "variable", "probabilities", "X"])
+    model = quick(cls).fit(table, y)
+    assert_same(session_of(model, table), model, table, own_columns(table))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_skl2onnx_itself_exports_arrays_and_matches_columns_by_name(dtype):
+    X, y = data_for(swarm.SCGMLPClassifier)
+    X = X.astype(dtype)
+    table = pd.DataFrame(X, columns=list("abcd"))
+    for given, sample, feed in (
+        (X, X[:1], {"X": X}),
+        (table, table.iloc[:, ::-1], own_columns(table)),
+    ):
+        model = quick(swarm.SCGMLPClassifier).fit(given, y)
+        proba = session_of(model, sample, skl2onnx.to_onnx).run(None, feed)[1]
+        assert_allclose(pd.DataFrame(proba), model.predict_proba(given), atol=1e-6)
+
+
+def test_a_missing_column_or_one_that_cannot_be_cast_is_named():
+    model = swarm.TableEncoder().fit(TABLE)
+    with pytest.raises(ValueError, match=r"has the columns \['town'\]"):
+        to_onnx(model, TABLE.drop(columns="town"))
+    with pytest.raises(ValueError, match=r"'count'.* takes it as int64"):
+        to_feed(session_of(model, TABLE), TABLE.assign(count=0.5))

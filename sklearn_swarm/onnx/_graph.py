@@ -1,0 +1,60 @@
+"""Writing ONNX nodes as function calls."""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils._extras import import_extra
+
+skl2onnx = import_extra("skl2onnx", "onnx")
+types = import_extra("skl2onnx.common.data_types", "onnx")
+onnx = import_extra("onnx", "onnx")
+
+
+class Graph:
+    """Adds nodes to skl2onnx's container. Inputs that are no names become constants."""
+
+    def __init__(self, scope: Any, container: Any) -> None:
+        self._scope, self._container = scope, container
+
+    def __call__(self, op: str, *inputs: Any, out: str = "", **attributes: Any) -> str:
+        """Add a node, and give the name of its output."""
+        return self._node(op, inputs, [out or self._fresh(op)], attributes)
+
+    def cast(self, x: str, dtype: type = np.float64) -> str:
+        """`x` in another type."""
+        return self("Cast", x, to=onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+    def clip(self, x: str, low: Any, high: Any) -> str:
+        """`x` within bounds, which may differ by column."""
+        return self("Min", self("Max", x, low), high)
+
+    def take(self, x: str, columns: Any) -> str:
+        """Some columns of `x`."""
+        return self("Gather", x, np.asarray(columns, np.int64), axis=1)
+
+    def sort(self, x: str, n_columns: int) -> str:
+        """Each row of `x` in rising order."""
+        outputs = [self._fresh("sorted"), self._fresh("order")]
+        return self._node("TopK", (x, [n_columns]), outputs, {"largest": 0})
+
+    def look_up(self, x: str, codes: dict[Any, int], default: int) -> str:
+        """The code of each string or integer in `x`."""
+        keys = "keys_strings" if isinstance(next(iter(codes)), str) else "keys_int64s"
+        table: dict[str, Any] = {keys: [*codes], "values_int64s": [*codes.values()]}
+        table |= {"default_int64": default, "op_domain": "ai.onnx.ml", "op_version": 2}
+        return self("LabelEncoder", x, **table)
+
+    def _node(self, op: str, inputs: tuple, outputs: list[str], attributes: Any) -> str:
+        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
+        name = self._scope.get_unique_operator_name(op)
+        self._container.add_node(op, names, outputs, name=name, **attributes)
+        return outputs[0]
+
+    def _constant(self, values: Any) -> str:
+        return self("Constant", value=onnx.numpy_helper.from_array(np.asarray(values)))
+
+    def _fresh(self, stem: str) -> str:
+        # skl2onnx counts up from 1 for each use of a stem, so no stem is used twice.
+        count = len(self._container.nodes)
+        return str(self._scope.get_unique_variable_name(f"swarm_{stem}_{count}"))

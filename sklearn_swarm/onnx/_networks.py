@@ -1,0 +1,89 @@
+"""The graphs of a network, and of an ensemble's weighted sum of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from ..estimators._network import BaseMLP
+from ..estimators._network_state import model_of
+from ..training import Model
+from ._graph import Graph
+
+
+def _squareplus(g: Graph, x: str) -> str:
+    root = g("Sqrt", g("Add", g("Mul", x, x), 4.0))
+    return g("Mul", g("Add", x, root), 0.5)
+
+
+def _log_logistic(g: Graph, x: str) -> str:
+    tail = g("Log", g("Add", g("Exp", g("Neg", g("Abs", x))), 1.0))
+    return g("Sub", g("Min", x, 0.0), tail)
+
+
+#: The activations and the links. onnxruntime has Softsign only in float32.
+_FUNCTIONS: dict[str, Callable[[Graph, str], str]] = {
+    "identity": lambda g, x: x,
+    "relu": lambda g, x: g("Max", x, 0.0),
+    "tanh": lambda g, x: g("Tanh", x),
+    "logistic": lambda g, x: g("Exp", _log_logistic(g, x)),
+    "softsign": lambda g, x: g("Div", x, g("Add", g("Abs", x), 1.0)),
+    "squareplus": _squareplus,
+    "exp": lambda g, x: g("Exp", g.clip(x, -700.0, 700.0)),
+    "softmax": lambda g, x: g("Softmax", x, axis=1),
+    "binary": lambda g, x: g("Softmax", g("Mul", x, [0.0, 1.0]), axis=1),
+    "rescaled": lambda g, x: g("Softmax", _log_logistic(g, x), axis=1),
+}
+
+
+def networks_of(estimator: Any) -> list[Any]:
+    """An ensemble's kept members, or a network by itself."""
+    members = getattr(estimator, "estimators_", [estimator])
+    for member in members:
+        if not isinstance(member, BaseMLP):
+            raise ValueError(
+                "Only ensembles of this package's networks export to ONNX, but this "
+                f"one has kept a {type(member).__name__}."
+            )
+    return members
+
+
+def outputs(g: Graph, estimator: Any, encoded: list[str]) -> str:
+    """Predictions or probabilities, from the inputs of each of `networks_of`."""
+    members = networks_of(estimator)
+    parts = [
+        _network(g, model_of(member), x)
+        for member, x in zip(members, encoded, strict=True)
+    ]
+    if isinstance(estimator, BaseMLP):
+        return parts[0]
+    blocks = [
+        member.classes_[:, None] == estimator.classes_
+        if is_classifier(estimator)
+        else np.eye(member.n_outputs_)
+        for member in members
+    ]
+    weights = np.repeat(estimator.weights_[estimator.support_], [*map(len, blocks)])
+    mixture = np.vstack(blocks) * weights.astype(np.float64)[:, None]
+    return _valid(g, estimator, g("MatMul", g("Concat", *parts, axis=1), mixture))
+
+
+def _network(g: Graph, model: Model, x: str) -> str:
+    for depth, layer in enumerate(zip(model.coefs, model.intercepts, strict=True)):
+        x = _FUNCTIONS[model.activation](g, x) if depth else x
+        x = g("Add", g("MatMul", x, layer[0]), layer[1])
+    if model.ranks is not None:
+        x = g.take(g.sort(x, len(model.ranks)), model.ranks)
+    return _FUNCTIONS[model.link](g, x)
+
+
+def _valid(g: Graph, ensemble: Any, mean: str) -> str:
+    """Negative weights could make quantiles cross, or a rate fall below 0."""
+    if is_classifier(ensemble):
+        return g("Min", mean, 1.0)
+    if (levels := ensemble._levels_) is not None:
+        return g.take(g.sort(mean, len(levels)), levels.argsort().argsort())
+    if ensemble._loss_ in ("poisson", "gamma"):
+        return g("Max", mean, np.finfo(np.float64).tiny)
+    return mean
