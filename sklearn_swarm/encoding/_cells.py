@@ -5,7 +5,6 @@ import numbers
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import repeat
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,10 +14,12 @@ from .._utils._typing import Array
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _SECOND, _DAY = np.timedelta64(1, "s"), 86_400
-_PLAIN_NUMBERS = {float, int, bool}
+_PLAIN_NUMBERS = {float, int, bool, type(None)}
 _KIND_OF_DTYPE = dict.fromkeys("biuf", "number") | {"M": "date", "m": "duration"}
 _NAMES = {"number": "numbers", "date": "dates", "duration": "durations"}
 
+#: A level that was not seen in one of these spellings is looked up in the other.
+TRUTHS = {"True": "1", "False": "0", "1": "True", "0": "False"}
 #: What a date is split into after its trend, and the number of levels of each.
 CALENDAR = {"month": 12, "weekday": 7, "hour": 24}
 
@@ -26,7 +27,9 @@ CALENDAR = {"month": 12, "weekday": 7, "hour": 24}
 def is_gap(value: Any) -> bool:
     """Whether `value` is None, NaN, NaT or pandas' NA, which equals nothing."""
     same = value == value
-    return value is None or not (isinstance(same, bool | np.bool_) and same)
+    if isinstance(same, bool | np.bool_):
+        return value is None or not same
+    return same is value  # an array in a cell is no gap
 
 
 def kind_of(values: Array) -> str:
@@ -57,6 +60,11 @@ def _kind_of_cell(cell: Any) -> str:
     )
 
 
+def are_plain_numbers(values: Array) -> bool:
+    """Whether these are objects that NumPy turns into floats as they should be."""
+    return values.dtype == object and set(map(type, values.flat)) <= _PLAIN_NUMBERS
+
+
 def as_numbers(values: Array, kind: str, zone: str | None) -> Array:
     """Numbers, or seconds for dates and durations, with NaN for each gap.
 
@@ -64,8 +72,7 @@ def as_numbers(values: Array, kind: str, zone: str | None) -> Array:
     """
     if kind == "number" and values.dtype.kind in "biuf":
         return values
-    objects = kind == "number" and values.dtype == object
-    if objects and set(map(type, values.tolist())) <= _PLAIN_NUMBERS:
+    if kind == "number" and are_plain_numbers(values):
         return values.astype(np.float64)
     found = kind_of(values)
     if found == "empty" or (kind == "empty" and found != "number"):
@@ -79,7 +86,7 @@ def as_numbers(values: Array, kind: str, zone: str | None) -> Array:
         return values / _SECOND
     convert: Callable[[Any], float] = float
     if found != "number":
-        clock = None if zone is None else _time_zone(zone)
+        clock = None if zone is None else time_zone(zone)
         convert = lambda cell: _seconds(cell, clock)  # noqa: E731
     return np.array([np.nan if is_gap(v) else convert(v) for v in values.tolist()])
 
@@ -91,7 +98,27 @@ def _first_text(values: Array) -> Any:
     return next(words, texts[0] if texts else values[0])
 
 
-def _time_zone(name: str) -> dt.tzinfo | None:
+def zone_of(column: Any) -> str | None:
+    """The name of the time zone that a column's dates share, if they have one."""
+    if getattr(column.dtype, "time_zone", None):
+        cells = column.drop_nulls().head(1).to_list()
+    else:
+        cells = column if isinstance(column, np.ndarray) else column.to_numpy()
+        cells = cells.tolist() if cells.dtype == object else []
+    zones = (getattr(cell, "tzinfo", None) for cell in cells if not is_gap(cell))
+    names = set(map(_zone_name, zones))
+    return names.pop() if len(names) == 1 else None
+
+
+def _zone_name(zone: dt.tzinfo | None) -> str | None:
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # or pytz's
+        return str(name)
+    offset = zone.utcoffset(None) if zone else None
+    return None if offset is None else dt.timezone(offset).tzname(None)
+
+
+def time_zone(name: str) -> dt.tzinfo | None:
+    """The zone of a name such as "Europe/Paris" or "UTC+05:30"."""
     if offset := re.search(r"[-+]\d\d:\d\d$", name):
         return dt.datetime.strptime(offset[0], "%z").tzinfo
     return ZoneInfo(name)
@@ -130,13 +157,21 @@ def level_of(cell: Any) -> str | None:
         return str(cell)
     if is_gap(cell):
         return None
+    if isinstance(cell, dt.date):  # each library has its own types for these
+        return str(_EPOCH + dt.timedelta(seconds=_seconds(cell, None)))
+    if isinstance(cell, dt.timedelta):
+        return str(dt.timedelta(seconds=_seconds(cell, None)))
+    if isinstance(cell, np.ndarray):
+        return str(cell.tolist())
     whole = isinstance(cell, float | np.floating) and float(cell).is_integer()
     return str(int(cell) if whole else cell)
 
 
 def hashable_cells(values: Array) -> list[Any]:
     """The cells as Python objects, with text in place of any lists or dicts."""
-    cells = (values.astype("M8[us]") if values.dtype.kind == "M" else values).tolist()
+    if values.dtype.kind in "Mm":  # nanoseconds would turn into integers
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    cells = values.tolist()
     if values.dtype == object and not all(t.__hash__ for t in set(map(type, cells))):
         return [*map(level_of, cells)]
     return cells
@@ -144,14 +179,12 @@ def hashable_cells(values: Array) -> list[Any]:
 
 def as_codes(values: Array, levels: dict[str, int]) -> Array:
     """Each cell's code in `levels`. After those come a gap, then any other level."""
-    cells, gap = hashable_cells(values), len(levels)
-    codes = np.fromiter(map(levels.get, cells, repeat(-1)), np.int32, len(cells))
-    if len(others := (codes < 0).nonzero()[0]):
-        cells = [cells[row] for row in others.tolist()]
-        names = {cell: level_of(cell) for cell in set(cells)}
-        found = {
-            cell: gap if name is None else levels.get(name, gap + 1)
-            for cell, name in names.items()
-        }
-        codes[others] = [found[cell] for cell in cells]
-    return codes
+    cells = hashable_cells(values)
+    codes = {cell: _code(level_of(cell), levels) for cell in set(cells)}
+    return np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
+
+
+def _code(name: str | None, levels: dict[str, int]) -> int:
+    if name is None:
+        return len(levels)
+    return levels.get(name, levels.get(TRUTHS.get(name, name), len(levels) + 1))

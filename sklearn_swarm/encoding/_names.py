@@ -32,4 +32,15 @@ def output_names(encoder: Encoder, inputs: Sequence[str]) -> list[str]:
             for n, start in enumerate(state["detail"]["start"])
         ),
     ]
-    return [stems[n] + end for n, end in zip(encoder.owners(), suffixes, strict=True)]
+    ends = zip(encoder.owners(), suffixes, strict=True)
+    return _distinct([stems[n] + end for n, end in ends])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A column or a level may already have the name that is made for another."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken[name] = None
+    return [*taken]

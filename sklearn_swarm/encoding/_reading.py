@@ -1,14 +1,12 @@
 """From any table that users hold to one matrix of numbers and codes.
 
 The matrix has a column for each number, duration and category, and four for a date.
-A schema says how to read each input column. It is a list of plain dicts.
+A schema says how to read each input column. It is a list of plain dicts, each with a
+``kind``. A category has ``levels``, a date has a ``zone``, and a number or a date that
+was spelt out has ``text``.
 """
 
-import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -20,19 +18,22 @@ from .._utils._defaults import FEW_LEVELS
 from .._utils._typing import Array, Matrix
 from ._cells import (
     CALENDAR,
-    as_codes,
+    are_plain_numbers,
     as_numbers,
     calendar,
     hashable_cells,
     kind_of,
     level_of,
+    zone_of,
 )
+from ._frames import cells_of, codes_of, columns_of, name_of, naming, values_of
+from ._text import parse, warn_if_unread, written_kind
 
 Schema = list[dict[str, Any]]
 
 #: Up to here, converting a frame whole is quicker than asking it for each column.
 _FEW_ROWS = 64
-_DATE_OR_DECIMAL = re.compile(r"\d{1,4}[-/]\d\d?[-/]\d{1,4}\b.*|[-+]?\d*\.\d+")
+_NUMERIC = ("number", "empty")
 
 
 class Columns:
@@ -78,53 +79,63 @@ def learn_schema(table: Any, categorical: Any, rows: Array) -> Schema:
         return number_schema(table.shape[1])
     schema: Schema = []
     for place, column in enumerate(columns_of(table)):
+        typed = isinstance(categorical, str) and isinstance(
+            column.dtype, nw.Categorical | nw.Enum
+        )
         with naming(table, place):
-            dtype = column.dtype if isinstance(column, nw.Series) else None
-            zone = getattr(dtype, "time_zone", None)
-            values = values_of(column, zone)
-            kind = "category" if chosen[place] else kind_of(values)
-            if isinstance(categorical, str) and isinstance(
-                dtype, nw.Categorical | nw.Enum
-            ):
-                kind = "empty" if kind == "empty" else "category"
-            if kind == "category":
-                levels = _levels(values[rows], _name(table, place))
-                schema.append({"kind": kind, "levels": levels})
-            else:
-                schema.append({"kind": kind, "zone": zone})
+            name = name_of(table, place)
+            schema.append(_learn_column(column, rows, name, chosen[place] or typed))
     return schema
+
+
+def _learn_column(column: Any, rows: Array, name: Any, coded: bool) -> dict[str, Any]:
+    values = values_of(column, None)
+    if not coded and (kind := kind_of(values)) != "category":
+        return {"kind": kind, "zone": zone_of(column) if kind == "date" else None}
+    counts = _counts(values[rows])
+    if not coded:
+        if written := written_kind(counts):
+            return {"kind": written, "zone": None, "text": True}
+        warn_if_unread(counts, name)
+    # Among many levels, a lone one, such as an id, says nothing.
+    few = len(counts) <= FEW_LEVELS
+    kept = sorted(level for level, count in counts.items() if few or count > 1)
+    return {"kind": "category", "levels": {k: code for code, k in enumerate(kept)}}
 
 
 def read(table: Any, schema: Schema) -> Matrix:
     """The matrix of a table. Gaps in numbers are NaN, and infinities are refused."""
-    kinds = {entry["kind"] for entry in schema}
-    timed = kinds & {"date", "duration"}
-    names = table
-    if isinstance(table, nw.DataFrame) and len(table) <= _FEW_ROWS and not timed:
-        whole = np.asarray(table.to_native())
-        table = whole if whole.dtype.kind in "fO" else table
-    if kinds <= {"number", "empty"} and _holds_numbers(table):
-        values = table.data if issparse(table) else table
-        if values.dtype.kind == "f" and np.isinf(values).any():
-            columns = table.indices[np.isinf(values)] if issparse(table) else None
-            place = (
-                np.isinf(values).any(axis=0).argmax() if columns is None else columns[0]
-            )
-            with naming(names, int(place)):
-                _refuse_infinity()
-        return table
+    if _holds_numbers(table) and all(entry["kind"] in _NUMERIC for entry in schema):
+        return _finite_numbers(table)
     if issparse(table):
         raise ValueError("X is sparse, but it held categories or dates in fit.")
-    columns = []
-    for place, (column, entry) in enumerate(
-        zip(columns_of(table), schema, strict=True)
-    ):
-        try:
-            columns += _read_column(column, entry)
-        except ValueError:
-            with naming(names, place):
-                raise
-    return Columns(columns)
+    if table.shape[0] <= _FEW_ROWS:
+        return _read_few(table, schema)
+    pairs = enumerate(zip(columns_of(table), schema, strict=True))
+    return Columns([part for n, pair in pairs for part in _read(table, n, *pair)])
+
+
+def _read_few(table: Any, schema: Schema) -> Array:
+    """The same matrix in fewer calls: plain numbers are converted all at once."""
+    cells = cells_of(table) if isinstance(table, nw.DataFrame) else table
+    places = [n for n, entry in enumerate(schema) if entry["kind"] in _NUMERIC]
+    block, ready = cells[:, places], {}
+    if are_plain_numbers(block) and not np.isinf(block := block.astype(float)).any():
+        ready = dict(zip(places, block.T, strict=True))
+    parts: list[Array] = []
+    for n, entry in enumerate(schema):
+        parts += [ready[n]] if n in ready else _read(table, n, cells[:, n], entry)
+    return np.array(parts, np.float64).T
+
+
+def _finite_numbers(table: Matrix) -> Matrix:
+    values = table.data if issparse(table) else table
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        infinite = np.isinf(values)
+        places = table.indices[infinite] if issparse(table) else infinite.nonzero()[1]
+        with naming(table, int(places[0])):
+            _refuse_infinity()
+    return table
 
 
 def layout(schema: Schema) -> tuple[Array, Array]:
@@ -143,15 +154,25 @@ def layout(schema: Schema) -> tuple[Array, Array]:
     return sources, np.array([size for column in sizes for size in column])
 
 
-def _read_column(column: Any, entry: dict[str, Any]) -> list[Array]:
+def _read(table: Any, place: int, column: Any, entry: dict[str, Any]) -> list[Array]:
+    """The columns of the matrix that one of the table's gives."""
+    if entry["kind"] == "category":
+        return [codes_of(column, entry["levels"])]
+    with naming(table, place):
+        numbers = numbers_of(column, entry)
+    return [numbers, *calendar(numbers)] if entry["kind"] == "date" else [numbers]
+
+
+def numbers_of(column: Any, entry: dict[str, Any]) -> Array:
+    """A column's numbers, or its seconds if its `entry` is for dates or durations."""
     kind, zone = entry["kind"], entry.get("zone")
     values = values_of(column, zone)
-    if kind == "category":
-        return [as_codes(values, entry["levels"])]
+    if entry.get("text") and kind_of(values) == "category":
+        return parse(values, kind)
     numbers = as_numbers(values, kind, zone)
     if numbers.dtype.kind == "f" and np.isinf(numbers).any():
         _refuse_infinity()
-    return [numbers, *calendar(numbers)] if kind == "date" else [numbers]
+    return numbers
 
 
 def _refuse_infinity() -> None:
@@ -162,41 +183,13 @@ def _holds_numbers(table: Any) -> bool:
     return not isinstance(table, nw.DataFrame) and table.dtype.kind in "biuf"
 
 
-def columns_of(table: Any) -> Iterator[Any]:
-    return table.iter_columns() if isinstance(table, nw.DataFrame) else iter(table.T)
-
-
-def values_of(column: Any, zone: str | None) -> Array:
-    """A column as an array. Times with a zone are given on the clock of `zone`."""
-    if isinstance(column, np.ndarray):
-        return column
-    if own := getattr(column.dtype, "time_zone", None):
-        if zone not in (None, own):
-            column = column.dt.convert_time_zone(zone)
-        column = column.dt.replace_time_zone(None)
-    if column.implementation.is_pyarrow() and column.dtype == nw.Categorical:
-        return np.array(column.to_list(), object)  # to_numpy fills in its gaps
-    return column.to_numpy()
-
-
-def _levels(values: Array, name: Any) -> dict[str, int]:
-    """The levels' codes. Among many, a lone one, such as an id, says nothing."""
+def _counts(values: Array) -> Counter[str]:
+    """How often each level occurs."""
     counts: Counter[Any] = Counter()
     for cell, count in Counter(hashable_cells(values)).items():
         counts[level_of(cell)] += count
     counts.pop(None, None)
-    lone = [level for level, count in counts.items() if count == 1]
-    if len(lone) > max(20, len(values) / 2) and all(
-        map(_DATE_OR_DECIMAL.fullmatch, lone[:20])
-    ):
-        warnings.warn(
-            f"Column {name!r} holds dates or numbers as text, such as {lone[0]!r}. "
-            "Text is read as categories, so most of it says nothing. Convert it.",
-            stacklevel=2,
-        )
-    few = len(counts) <= FEW_LEVELS
-    kept = sorted(level for level, count in counts.items() if few or count > 1)
-    return {level: code for code, level in enumerate(kept)}
+    return counts
 
 
 def _chosen_columns(table: Any, categorical: Any) -> Array:
@@ -219,17 +212,3 @@ def _chosen_columns(table: Any, categorical: Any) -> Array:
     return np.isin(
         np.arange(n_columns), [names.index(name) for name in listed.tolist()]
     )
-
-
-def _name(table: Any, place: int) -> Any:
-    return table.columns[place] if isinstance(table, nw.DataFrame) else place
-
-
-@contextmanager
-def naming(table: Any, place: int) -> Iterator[None]:
-    """Put the column's name into an error about its cells."""
-    try:
-        yield
-    except ValueError as error:
-        name = _name(table, place)
-        raise ValueError(f"Column {name!r} of X cannot be read: {error}.") from None

@@ -22,7 +22,8 @@ CATEGORICAL_FEATURES = (
 CATEGORICAL_DOC = """\
 categorical_features : array-like, "from_dtype" or None, default="from_dtype"
     The names, places or mask of columns whose numbers are codes. ``"from_dtype"`` takes
-    those of a categorical type. Text columns are categories in any case.
+    those of a categorical type. Other text is read as categories too, unless it spells
+    out numbers or ISO dates.
 """
 
 
@@ -49,8 +50,11 @@ def accept_raw_tables(tags: Tags) -> Tags:
 
 def _checked(model: Any, X: Any, n_rows: int | None, reset: bool) -> Any:
     table = as_table(X)
-    named = X if hasattr(table, "columns") else table
-    validate_data(model, named, skip_check_array=True, reset=reset)
+    columns = getattr(table, "columns", None)
+    # scikit-learn's check takes longer than a prediction for one row.
+    if reset or columns != list(getattr(model, "feature_names_in_", ())):
+        named = table if columns is None else X
+        validate_data(model, named, skip_check_array=True, reset=reset)
     if n_rows not in (None, table.shape[0]):
         raise ValueError(
             "Found input variables with inconsistent numbers of samples: "

@@ -43,7 +43,8 @@ class TableEncoder(TransformerMixin, SavedEstimator):
     Numbers are clipped and scaled, and skewed ones also give their logarithm. A gap
     becomes the median and a flag. Categories give an indicator for each common level
     and, past eight levels, each level's mean target. A date gives its trend, month,
-    weekday and hour. A large sparse matrix is handed on as it is.
+    weekday and hour. Text that spells out numbers or ISO dates is read as those, with a
+    stray "?" as a gap. A large sparse matrix is handed on as it is.
 
     Parameters
     ----------

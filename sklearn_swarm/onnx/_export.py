@@ -10,8 +10,8 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from ..encoding import Schema, as_table
-from ..encoding._cells import kind_of
-from ..encoding._reading import columns_of, values_of
+from ..encoding._cells import kind_of, zone_of
+from ..encoding._frames import columns_of, values_of
 from ._converters import ESTIMATORS, encoders_of, is_single
 from ._feed import NOTES, TIMES, places_of
 from ._graph import skl2onnx, types
@@ -84,7 +84,7 @@ def _schema_of(model: Any) -> Schema | None:
 
 
 def _array_type(table: Any, schema: Schema | None) -> np.dtype:
-    if any(entry["kind"] in TIMES for entry in schema or ()):
+    if any(e["kind"] in TIMES and "text" not in e for e in schema or ()):
         raise ValueError("A model of dates or durations exports only from a frame.")
     numeric = issparse(table) or table.dtype.kind in "biuf"
     return np.dtype(table.dtype if numeric else object)
@@ -99,18 +99,20 @@ def _frame_inputs(
         raise ValueError(
             f"X has {len(names)} columns, but the model was fitted on {len(schema)}."
         )
-    columns, dtypes, notes = [*columns_of(frame)], {}, {}
+    dtypes: dict[str, np.dtype] = {}
+    columns, notes = [*columns_of(frame)], {}
     for number, place in enumerate(places_of(frame, names)):
-        name, zone = names[number], getattr(columns[place].dtype, "time_zone", None)
-        kind = kind_of(values_of(columns[place], zone))
-        entry = schema[number] if schema else {"kind": kind, "zone": zone}
-        if entry["kind"] in TIMES:
+        name, kind = names[number], kind_of(values_of(columns[place], None))
+        entry: dict[str, Any] = schema[number] if schema else {"kind": kind}
+        if not schema and kind == "date":
+            entry["zone"] = zone_of(columns[place])
+        if entry["kind"] in TIMES and kind != "category":
             dtypes[name] = np.dtype(np.float64)
         else:  # the type of frame[[name]].to_numpy()
             dtype = np.asarray(frame[:, [place]].to_native()).dtype
             dtypes[name] = dtype if dtype.kind in "biuf" else np.dtype(object)
         if schema or kind in TIMES:
-            notes[name] = {"kind": entry["kind"], "zone": entry.get("zone")}
+            notes[name] = {key: entry[key] for key in entry if key != "levels"}
     return dtypes, notes
 
 

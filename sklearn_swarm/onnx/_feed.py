@@ -8,8 +8,9 @@ import numpy as np
 
 from .._utils._typing import Array
 from ..encoding import as_table, dense_rows
-from ..encoding._cells import as_numbers, hashable_cells, kind_of, level_of
-from ..encoding._reading import columns_of, naming, values_of
+from ..encoding._cells import hashable_cells, kind_of, level_of
+from ..encoding._frames import columns_of, naming, values_of
+from ..encoding._reading import numbers_of
 from ._reading import INTEGER_GAP, TEXT_GAPS
 
 #: The key of a graph's metadata that holds each column's kind and time zone.
@@ -71,15 +72,13 @@ def _whole(table: Any, dtype: np.dtype) -> Array:
 
 
 def _cast(values: Array, dtype: np.dtype, note: dict[str, Any]) -> Array:
-    kind = note.get("kind", "number")
     if dtype.kind == "O":
         levels = map(level_of, hashable_cells(values))
         return np.array([TEXT_GAPS[0] if v is None else v for v in levels], object)
-    if kind == "category":  # of numbers, which may now be spelt out
-        if kind_of(values) == "category":
-            values = np.array([level_of(v) or "nan" for v in values.tolist()], float)
-        kind = "number"
-    numbers = as_numbers(values, kind, note.get("zone"))
+    coded = note.get("kind") == "category"
+    if coded and kind_of(values) == "category":  # numbers in the sample, and now text
+        values = np.array([level_of(v) or "nan" for v in values.tolist()], float)
+    numbers = numbers_of(values, note if note and not coded else {"kind": "number"})
     if dtype.kind == "f":
         return numbers.astype(dtype)
     # Only our own estimators know the gap among integers.

@@ -38,6 +38,17 @@ class Graph:
         outputs = [self._fresh("sorted"), self._fresh("order")]
         return self._node("TopK", (x, [n_columns]), outputs, {"largest": 0})
 
+    def split(self, x: str, mark: str, n_parts: int) -> list[str]:
+        """The first parts of each text in a column, with "" for any that it lacks."""
+        padded = self("StringConcat", x, self.text(mark * n_parts + "end"))
+        outputs = [self._fresh("parts"), self._fresh("lengths")]
+        parts = self._node("StringSplit", (padded,), outputs, {"delimiter": mark})
+        return [self("Gather", parts, place, axis=2) for place in range(n_parts)]
+
+    def text(self, value: str | list[str]) -> str:
+        """A constant that holds text."""
+        return self._constant(np.array(value, object))
+
     def look_up(self, x: str, codes: dict[Any, int], default: int) -> str:
         """The code of each string or integer in `x`."""
         keys = "keys_strings" if isinstance(next(iter(codes)), str) else "keys_int64s"

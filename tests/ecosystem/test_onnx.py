@@ -240,3 +240,20 @@ def test_a_missing_column_or_one_that_cannot_be_cast_is_named():
         to_onnx(model, TABLE.drop(columns="town"))
     with pytest.raises(ValueError, match=r"'count'.* takes it as int64"):
         to_feed(session_of(model, TABLE), TABLE.assign(count=0.5))
+
+
+@pytest.mark.parametrize(
+    "style",
+    ["%Y-%m-%d", "%Y-%m-%d %H:%M+01", "%Y-%m-%dT%H:%M:%S.25Z", "%Y-%m-%d %X-05:00"],
+)
+def test_the_graph_reads_dates_and_numbers_from_text(style):
+    days = pd.Series(pd.date_range("1895", "2105", periods=1200))
+    table = pd.DataFrame({"day": days.dt.strftime(style), "size": np.tile(Y, 5)})
+    table = table.astype(str).astype(object)
+    table[:3] = [[None, " -1e2 "], ["?", "?"], ["0000-00-00", None]]
+    model = swarm.TableEncoder(robust=False).fit(table)
+    assert {"size", "day_month=2"} <= set(model.get_feature_names_out())
+    session = session_of(model, table)
+    (encoded,) = session.run(None, own_columns(table))
+    assert_allclose(encoded, model.transform(table), rtol=0, atol=1e-5)
+    assert_same(session, model, table[5:6])
