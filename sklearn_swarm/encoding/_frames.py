@@ -40,6 +40,11 @@ def values_of(column: Any, zone: str | None) -> Array:
 
 
 def _clock_times(column: Any, zone: str | None) -> Array:
+    native = column.to_native()
+    if column.implementation.is_pandas() and hasattr(native.dtype, "pyarrow_dtype"):
+        # pandas 2 would give UTC for the clock time of an Arrow type.
+        native = native.astype(f"datetime64[us, {column.dtype.time_zone}]")
+        column = nw.from_native(native, series_only=True)
     clock, shift = zone and time_zone(zone), dt.timedelta()
     if isinstance(clock, dt.timezone):  # polars takes no fixed offset
         zone, shift = "UTC", clock.utcoffset(None)
@@ -49,11 +54,16 @@ def _clock_times(column: Any, zone: str | None) -> Array:
 
 
 def codes_of(column: Any, levels: dict[str, int]) -> Array:
-    """A column's codes, as `as_codes` gives them."""
-    if isinstance(column, nw.Series) and column.implementation.is_pandas():
-        native = column.to_native()
-        if native.dtype.kind == "O" and not isinstance(native.dtype, np.dtype):
-            places, cells = native.array.factorize()  # makes no object for each row
+    """A column's codes. A library can match text with no Python object per row."""
+    if isinstance(column, nw.Series):
+        native, library = column.to_native(), column.implementation
+        if library.is_polars() and column.dtype == nw.String:
+            cells = native.unique()
+            codes = as_codes(cells.to_numpy(), levels)
+            return native.replace_strict(cells, codes).to_numpy()
+        extended = library.is_pandas() and not isinstance(native.dtype, np.dtype)
+        if extended and native.dtype.kind == "O":
+            places, cells = native.array.factorize()
             return np.append(as_codes(np.asarray(cells), levels), len(levels))[places]
     return as_codes(values_of(column, None), levels)
 

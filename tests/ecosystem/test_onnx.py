@@ -257,3 +257,12 @@ def test_the_graph_reads_dates_and_numbers_from_text(style):
     (encoded,) = session.run(None, own_columns(table))
     assert_allclose(encoded, model.transform(table), rtol=0, atol=1e-5)
     assert_same(session, model, table[5:6])
+
+
+def test_a_table_encoder_exports_inside_a_column_transformer():
+    prepare = make_column_transformer(
+        (swarm.TableEncoder(), ["colour", "town"]),
+        (swarm.TableEncoder(), ["income ($)", "when"]),
+    )
+    model = make_pipeline(prepare, quick(swarm.SCGMLPRegressor)).fit(TABLE, Y)
+    assert_same(session_of(model, TABLE), model, new_rows())

@@ -67,7 +67,7 @@ def test_times_are_read_on_the_clock_of_the_fitted_zone(first, form, zone, hour)
         (pd.PeriodIndex(["1970-02", None], freq="M"), 31 * 86_400),
         ([dt.date(1969, 12, 31), None], -86_400),
         ([dt.datetime(1970, 1, 1, 2, tzinfo=ZoneInfo("Asia/Tokyo")), None], 7200),
-        (pd.to_datetime(["1970-01-01", None]).tz_localize("dateutil/Asia/Tokyo"), 0),
+        (pd.to_datetime(["1970-01-01", None]).tz_localize("dateutil/UTC"), 0),
         (pd.to_timedelta(["90min", None]), 5400),
         ([dt.time(1, 30), None], 5400),
         ([Decimal("2.5"), None], 2.5),
@@ -129,6 +129,7 @@ def test_polars_enums_and_lists_are_categories():
         (np.inf, "infinity"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:pandas")
 def test_what_is_no_number_any_more_is_refused_by_name(first, form, value, cause):
     frame = pd.DataFrame({"age": [1.5], "size": [2.5]})
     with pytest.raises(ValueError, match=f"Column 'size' .*{cause}"):

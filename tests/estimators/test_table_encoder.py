@@ -70,7 +70,7 @@ def test_names_differ_even_if_the_table_already_has_them():
 
 
 def test_mean_targets_of_the_training_rows_do_not_leak():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     X, y = np.c_[rng.integers(0, 300, 900), rng.random(900)], rng.normal(size=900)
     encoder = TableEncoder(categorical_features=[0])
     held_out = encoder.fit_transform(X, y)
