@@ -1,7 +1,7 @@
 """Getting cells out of a narwhals frame or an array, and naming their column."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._utils._typing import Array
-from ._cells import as_codes, time_zone
+from ._cells import time_zone
 
 
 def columns_of(table: Any) -> Iterator[Any]:
@@ -53,19 +53,18 @@ def _clock_times(column: Any, zone: str | None) -> Array:
     return column.dt.replace_time_zone(None).to_numpy() + np.timedelta64(shift)
 
 
-def codes_of(column: Any, levels: dict[str, int]) -> Array:
-    """A column's codes. A library can match text with no Python object per row."""
+def map_cells(convert: Callable[[Array], Array], column: Any) -> Array:
+    """``convert(values)``, with no Python object for each row of a frame's text."""
     if isinstance(column, nw.Series):
         native, library = column.to_native(), column.implementation
         if library.is_polars() and column.dtype == nw.String:
             cells = native.unique()
-            codes = as_codes(cells.to_numpy(), levels)
-            return native.replace_strict(cells, codes).to_numpy()
+            return native.replace_strict(cells, convert(cells.to_numpy())).to_numpy()
         extended = library.is_pandas() and not isinstance(native.dtype, np.dtype)
         if extended and native.dtype.kind == "O":
-            places, cells = native.array.factorize()
-            return np.append(as_codes(np.asarray(cells), levels), len(levels))[places]
-    return as_codes(values_of(column, None), levels)
+            places, cells = native.array.factorize()  # a gap's place is -1
+            return convert(np.append(np.asarray(cells, object), [None]))[places]
+    return convert(values_of(column, None))
 
 
 def name_of(table: Any, place: int) -> Any:

@@ -7,6 +7,7 @@ was spelt out has ``text``.
 """
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -19,6 +20,7 @@ from .._utils._typing import Array, Matrix
 from ._cells import (
     CALENDAR,
     are_plain_numbers,
+    as_codes,
     as_numbers,
     calendar,
     hashable_cells,
@@ -26,7 +28,7 @@ from ._cells import (
     level_of,
     zone_of,
 )
-from ._frames import cells_of, codes_of, columns_of, name_of, naming, values_of
+from ._frames import cells_of, columns_of, map_cells, name_of, naming, values_of
 from ._text import parse, warn_if_unread, written_kind
 
 Schema = list[dict[str, Any]]
@@ -157,7 +159,7 @@ def layout(schema: Schema) -> tuple[Array, Array]:
 def _read(table: Any, place: int, column: Any, entry: dict[str, Any]) -> list[Array]:
     """The columns of the matrix that one of the table's gives."""
     if entry["kind"] == "category":
-        return [codes_of(column, entry["levels"])]
+        return [map_cells(partial(as_codes, levels=entry["levels"]), column)]
     with naming(table, place):
         numbers = numbers_of(column, entry)
     return [numbers, *calendar(numbers)] if entry["kind"] == "date" else [numbers]
@@ -166,10 +168,10 @@ def _read(table: Any, place: int, column: Any, entry: dict[str, Any]) -> list[Ar
 def numbers_of(column: Any, entry: dict[str, Any]) -> Array:
     """A column's numbers, or its seconds if its `entry` is for dates or durations."""
     kind, zone = entry["kind"], entry.get("zone")
-    values = values_of(column, zone)
-    if entry.get("text") and kind_of(values) == "category":
-        return parse(values, kind)
-    numbers = as_numbers(values, kind, zone)
+    if entry.get("text"):
+        numbers = map_cells(partial(parse, kind=kind), column)
+    else:
+        numbers = as_numbers(values_of(column, zone), kind, zone)
     if numbers.dtype.kind == "f" and np.isinf(numbers).any():
         _refuse_infinity()
     return numbers

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._utils._defaults import FEW_LEVELS
 from .._utils._typing import Array
-from ._cells import hashable_cells, level_of
+from ._cells import as_numbers, hashable_cells, kind_of, level_of
 
 #: The ONNX graphs use these too, so they keep to what RE2 can match.
 PATTERNS = {
@@ -60,6 +60,8 @@ def warn_if_unread(counts: Counter[str], name: Any) -> None:
 
 def parse(values: Array, kind: str) -> Array:
     """Numbers, or seconds from 1970 on the clock as written. Other text is a gap."""
+    if kind_of(values) != "category":  # such as a batch that has no stray word
+        return as_numbers(values, kind, None)
     cells = hashable_cells(values)
     places = {cell: place for place, cell in enumerate(set(cells))}
     matches = [_MATCH[kind](level_of(cell) or "") for cell in places]

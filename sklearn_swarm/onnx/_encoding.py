@@ -22,7 +22,8 @@ def encode(g: Graph, encoder: Encoder, matrix: str) -> str:
     for column, means in zip(state["mean_column"], state["means"], strict=True):
         codes = g.cast(g.take(matrix, column), np.int64)
         blocks.append(g.cast(g("Gather", means[:, -1].T, codes)))  # from all folds
-    encoded = g("Concat", *blocks, *ramps, axis=1)
+    # A table of nothing but ids has no block at all.
+    encoded = g("Concat", *(blocks + ramps or [g.take(matrix, [])]), axis=1)
     if state["weights"] is None:
         return encoded
     return g("Mul", encoded, state["weights"].astype(np.float64))

@@ -266,3 +266,8 @@ def test_a_table_encoder_exports_inside_a_column_transformer():
     )
     model = make_pipeline(prepare, quick(swarm.SCGMLPRegressor)).fit(TABLE, Y)
     assert_same(session_of(model, TABLE), model, new_rows())
+
+
+def test_a_table_of_nothing_but_ids_exports():
+    model = quick(swarm.SCGMLPRegressor).fit(TABLE[["id"]], Y)
+    assert_same(session_of(model, TABLE), model, TABLE[["id"]])

@@ -136,11 +136,12 @@ def test_what_is_no_number_any_more_is_refused_by_name(first, form, value, cause
         first(frame.assign(size=value), schema_of(frame), form)
 
 
+@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("step", [1, 0.25])
-def test_numbers_among_stray_words_are_read_as_numbers(first, step):
+def test_numbers_among_stray_words_are_read_as_numbers(first, step, form):
     schema = schema_of(column([*map(str, step * np.arange(30)), "?"] * 3))
     new = column([" 7", "-1.5e2", "?", "n/a", None])
-    assert_array_equal(first(new, schema)[:, 0], [7, -150, NAN, NAN, NAN])
+    assert_array_equal(first(new, schema, form)[:, 0], [7, -150, NAN, NAN, NAN])
     assert_array_equal(first(column([7.5, NAN]), schema)[:, 0], [7.5, NAN])
 
 
