@@ -120,7 +120,7 @@ EARLY_STOPPING_CHUNKS = 32
 #: A network that its trial has already trained gains from samples only past this.
 TRAINED_START_CHUNKS = 12
 #: A stream's length is unknown, so its network is sized as for this many rows.
-STREAM_ROWS = 1400
+STREAM_ROWS = 12_000
 #: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
 LEAST_ROWS_TO_VALIDATE = 10
 #: The penalty for such a handful of rows.

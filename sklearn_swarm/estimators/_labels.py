@@ -34,7 +34,7 @@ def label_matrix(y: Any) -> Array | None:
     matrix = y.toarray() if issparse(y) else np.asarray(y)
     if matrix.ndim != 2 or matrix.shape[1] < 2:
         return None
-    if not set(matrix.ravel().tolist()) <= {0, 1}:
+    if not np.isin(matrix, [0, 1]).all():
         raise ValueError(
             "A y of several columns must hold only 0 and 1, with a column per label. "
             "For several sets of classes, use MultiOutputClassifier."

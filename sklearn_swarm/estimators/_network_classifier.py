@@ -46,9 +46,10 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
             Their labels. Some classes may be missing.
         sample_weight : array-like of shape (n_samples,), default=None
-            Only the ratios within the batch matter.
+            Only the ratios matter, within a batch and between batches.
         classes : array-like of shape (n_classes,), default=None
-            Every class that will appear. The first call needs it.
+            Every class that will appear. The first call needs it, unless `y` has a
+            column per label.
 
         Returns
         -------
@@ -144,7 +145,8 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
                 None if weights is None else weights / weights.max(),
                 len(classes),
             )
-            factors = class_weights(self.class_weight, classes, totals)
+            # A batch may lack any class, and the stream still has them all.
+            factors = class_weights(self.class_weight, classes, totals + bool(batch))
         if y_val is None:
             return Targets(places, weights, factors), None
         known = places_in(classes, check_labels(y_val, "y_val"), "y_val")

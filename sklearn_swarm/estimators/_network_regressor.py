@@ -48,7 +48,7 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Their targets.
         sample_weight : array-like of shape (n_samples,), default=None
-            Only the ratios within the batch matter.
+            Only the ratios matter, within a batch and between batches.
 
         Returns
         -------

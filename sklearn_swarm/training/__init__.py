@@ -9,12 +9,13 @@ from ._conjugate import ConjugateGradient
 from ._model import Model
 from ._problem import Design, Problem, Strength
 from ._run import NEVER_FINITE, Limits, Progress, Search, State, Step, Validation, train
-from ._stream import train_on_batch
+from ._stream import Batch, Stream
 from ._threads import thread_mapper
 from ._trials import Choice, Trials
 
 __all__ = [
     "NEVER_FINITE",
+    "Batch",
     "Choice",
     "Colony",
     "ConjugateGradient",
@@ -27,11 +28,11 @@ __all__ = [
     "Search",
     "State",
     "Step",
+    "Stream",
     "Strength",
     "Trials",
     "Validation",
     "negated_score",
     "thread_mapper",
     "train",
-    "train_on_batch",
 ]

@@ -93,13 +93,14 @@ class Problem:
 
     @classmethod
     def for_batch(
-        cls, design: Design, table: Table, earlier: Model | None, encoder: Encoder
+        cls,
+        design: Design,
+        encoder: Encoder,
+        table: Table,
+        scales: dict,
+        earlier: Model | None,
     ) -> "Problem":
-        """The problem in coordinates that stay the same from batch to batch."""
-        scales = (earlier and earlier.scales) or {}
-        if not scales:
-            plain = design._replace(whiten=False, n_components=None)
-            scales = cls.pose(plain, encoder, table)._scales()
+        """The problem on given `scales`, in coordinates that every batch shares."""
         basis = Basis.fixed(scales["origin"], scales["units"])
         targets = _target_scaling(design, table, scales)
         n_rows = max(len(table.index), _defaults.STREAM_ROWS)

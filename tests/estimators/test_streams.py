@@ -1,0 +1,180 @@
+"""`partial_fit`."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from sklearn.datasets import load_digits, make_friedman1
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import scale
+
+from sklearn_swarm import HACORMLPClassifier as Classifier
+from sklearn_swarm import HACORMLPRegressor as Regressor
+from sklearn_swarm import SCGMLPRegressor
+from tests.helpers import CLASSIFIERS, NETWORKS, data_for, outputs
+
+X, Y = make_friedman1(3000, 5, random_state=0)
+X_TEST, Y_TEST = make_friedman1(500, 5, random_state=1)
+
+
+def feed(model, X, y, size=100, first=None, weights=None, **options):
+    starts = [0, *range(first or size, len(y), size), len(y)]
+    for rows in map(slice, starts, starts[1:]):
+        part = None if weights is None else weights[rows]
+        model.partial_fit(X[rows], y[rows], part, **options)
+    return model
+
+
+def digits():
+    X, y = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    return X[order], y[order]
+
+
+@pytest.mark.parametrize("cls", NETWORKS)
+def test_every_network_learns_from_a_stream_and_goes_on_after_saving(cls):
+    X, y = data_for(cls)
+    options = {"classes": [0, 1, 2]} if cls in CLASSIFIERS else {}
+    model = feed(cls(random_state=0), X, y, 50, **options)
+    loaded = pickle.loads(pickle.dumps(model))
+    for _ in range(3):
+        feed(model, X, y, 50), feed(loaded, X, y, 50)
+    assert_array_equal(outputs(loaded, X), outputs(model, X))
+    assert model.score(X, y) > 0.85
+    assert (model.n_iter_, len(model.loss_curve_), model.t_) == (12, 12, 600)
+
+
+def test_digits_are_learnt_as_well_as_by_scikit_learns_network_after_each_pass():
+    X, y = digits()
+    ours, theirs, Z = (
+        Classifier(random_state=0),
+        MLPClassifier(random_state=0),
+        scale(X),
+    )
+    for _ in range(8):
+        feed(ours, X[:1200], y[:1200], 50, classes=range(10))
+        for rows in np.split(np.arange(1200), 24):
+            theirs.partial_fit(Z[rows], y[rows], classes=range(10))
+        assert ours.score(X[1200:], y[1200:]) > theirs.score(Z[1200:], y[1200:]) - 0.01
+
+
+def test_batches_of_one_class_each_do_not_undo_each_other():
+    X, y = digits()
+    order, model = np.argsort(y[:1200]), Classifier(random_state=0)
+    for _ in range(8):
+        feed(model, X[order], y[order], 50, classes=range(10))
+    assert model.score(X[1200:], y[1200:]) > 0.85
+
+
+@pytest.mark.parametrize("first", [1, 5])
+def test_a_small_first_batch_does_not_fix_the_categories(first):
+    frame = pd.DataFrame(
+        {"x": X[:, 0], "kind": np.array([*"abcdef"])[np.arange(3000) % 6]}
+    )
+    y = X[:, 0] + np.arange(3000) % 2
+    assert feed(Regressor(random_state=0), frame, y, first=first).score(frame, y) > 0.98
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_tiny_batches_find_the_scales_of_columns_and_target(size):
+    units = [1e6, 1e-6, 1, 1, 1]
+    y, y_test = (1e9 + 1e4 * (rows[:, 0] + rows[:, 1]) for rows in (X, X_TEST))
+    model = feed(Regressor(random_state=0), X[:200] * units, y[:200], size)
+    assert model.score(X_TEST * units, y_test) > 0.9
+
+
+@pytest.mark.parametrize("cls", [Regressor, SCGMLPRegressor])
+def test_a_target_that_is_constant_at_first_is_exact_and_then_learnt(cls):
+    model = feed(cls(random_state=0), X, np.full(3000, 14.0), 50)
+    assert_allclose(model.predict(X_TEST), 14)
+    assert feed(model, X, Y).score(X_TEST, Y_TEST) > 0.8
+
+
+def test_the_encoder_is_kept_and_a_later_outlier_is_harmless():
+    model = feed(Regressor(random_state=0), X[:100], Y[:100])
+    encoded, spoilt = model.encoder_.transform(X_TEST), X.copy()
+    spoilt[[200, 1500], 3] = -9999
+    assert feed(model, spoilt, Y).score(X_TEST, Y_TEST) > 0.93
+    assert_array_equal(model.encoder_.transform(X_TEST), encoded)
+
+
+@pytest.mark.parametrize("cls", [Regressor, SCGMLPRegressor])
+def test_a_stream_goes_on_from_a_fit(cls):
+    model = cls(random_state=0).fit(X[:60], Y[:60])
+    before = model.score(X_TEST, Y_TEST)
+    model.partial_fit(X[60:61], Y[60:61])
+    assert 0 < abs(model.score(X_TEST, Y_TEST) - before) < 0.03
+    assert 1 - feed(model, X, Y).score(X_TEST, Y_TEST) < (1 - before) / 2
+
+
+def test_a_stream_goes_on_from_a_model_of_an_earlier_release():
+    folder = Path(__file__).parents[1] / "ecosystem" / "saved_models" / "0.2.0"
+    model = pickle.loads((folder / "HACORMLPRegressor.pickle").read_bytes())["model"]
+    before = model.score(X_TEST, Y_TEST)
+    model.partial_fit(X[:1], Y[:1])
+    assert model.score(X_TEST, Y_TEST) == pytest.approx(before, abs=0.01)
+    assert feed(model, X, Y).score(X_TEST, Y_TEST) > before + 0.05
+
+
+def test_weights_count_between_batches_but_a_common_factor_does_not():
+    heavy = np.arange(1000) // 10 % 2 == 0  # whole batches
+    rows, weights = np.zeros((1000, 1)), np.where(heavy, 4.0, 1.0)
+    first, second = (
+        feed(SCGMLPRegressor(random_state=0), rows, 1.0 * heavy, 10, weights=w)
+        for w in (weights, 1024 * weights)
+    )
+    assert first.predict([[0]]) == pytest.approx(0.8, abs=0.07)
+    assert first.predict([[0]]) == second.predict([[0]])
+
+
+def test_wide_sparse_batches_stay_sparse():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    words = np.c_[y, rng.integers(2, 2000, (400, 3))]
+    counts = csr_array((np.ones(1600), words.ravel(), range(0, 1601, 4)), (400, 2000))
+    model = feed(Classifier(random_state=0), counts[:300], y[:300], 50, classes=[0, 1])
+    assert model.score(counts[300:], y[300:]) > 0.95
+    assert isinstance(model.encoder_.transform(counts), csr_array)
+
+
+def test_the_model_does_not_grow_with_the_stream(monkeypatch):
+    monkeypatch.setattr("sklearn_swarm.estimators._network_stream._STREAM_CURVE", 10)
+    model = feed(Regressor(random_state=0), X, Y)
+    size = len(pickle.dumps(model))
+    assert len(pickle.dumps(feed(model, X, Y))) == pytest.approx(size, abs=32)
+
+
+def test_classes_are_needed_once_and_then_binding():
+    model = Classifier(random_state=0, class_weight={"a": 0.0, "b": 1.0, "c": 2.0})
+    with pytest.raises(ValueError, match="classes must be passed on the first call"):
+        model.partial_fit(X[:2], ["a", "b"])
+    model.partial_fit(X[:2], ["a", "b"], classes=["c", "a", "b"])
+    before = model.partial_fit(X[:1], ["c"]).predict_proba(X_TEST)
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    with pytest.raises(ValueError, match="not among the classes"):
+        model.partial_fit(X[:1], ["d"])
+    with pytest.raises(ValueError, match="same classes as before"):
+        model.partial_fit(X[:1], ["a"], classes=["a", "b"])
+    assert_array_equal(model.predict_proba(X_TEST), before)
+
+
+def test_another_number_of_targets_is_refused():
+    model = feed(Regressor(), X[:100], np.c_[Y, Y][:100])
+    with pytest.raises(ValueError, match="number of targets"):
+        model.partial_fit(X[:100], X[:100, :3])
+
+
+def test_several_labels_are_learnt_from_a_stream():
+    model = feed(Classifier(random_state=0), X, X[:, :3] > 0.5)
+    assert model.score(X_TEST, X_TEST[:, :3] > 0.5) > 0.9
+
+
+def test_rates_are_learnt_though_the_first_batch_has_no_event():
+    y = np.random.default_rng(0).poisson(np.exp(3 * X[:, 0] - 2))
+    y[:50] = 0
+    model = feed(Regressor(loss="poisson", random_state=0), X, y, 50)
+    assert model.score(X_TEST, np.exp(3 * X_TEST[:, 0] - 2)) > 0.9
