@@ -83,10 +83,12 @@ class Basis(NamedTuple):
 
     @classmethod
     def fixed(cls, origin: Array, units: Array) -> "Basis":
-        """Every column, on a scale that does not depend on the rows at hand."""
-        units = np.where(
-            units > 0, units, np.median(units[units > 0]) if units.any() else 1
-        )
+        """Every column, on a scale that does not depend on the rows at hand.
+
+        A unit of 0 becomes one so small that the column's weights have no effect, but
+        can still be unfolded once it begins to vary.
+        """
+        units = np.where(units > 0, units, 1e-150)
         return cls(origin, units, np.arange(len(units)), np.ones(len(units)))
 
     @property

@@ -12,9 +12,10 @@ from sklearn.utils import Bunch, Tags
 from .._utils._params import check_params, one_of, real
 from .._utils._typing import Array
 from ..pool import Data, Predictions
-from ..selection import REGRESSION_LOSSES, take_rows
+from ..selection import REGRESSION_LOSSES
 from ._ensemble_base import RULES, BaseEnsemble
 from ._ensemble_data import regression_data
+from ._ensemble_noise import NoiseLearner
 from ._ensemble_spread import Clues, Spread
 from ._network_regressor import quantiles_score
 from ._scg import SCGMLPRegressor
@@ -123,13 +124,10 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         super()._keep(chosen, held, names, data)
         several = self.loss == "quantile" and np.ndim(self.quantile)
         self._levels_ = np.array(self.quantile, float) if several else None
-        rows, kept = held.rows, chosen.support
-        clues = Clues.of(
-            take_rows(data.X, rows), held.values[kept], chosen.weights[kept]
-        )
-        weights = None if data.weights is None else data.weights[rows]
-        y = data.y[rows].reshape(len(rows), -1)
-        self._spread_ = Spread.fit(clues, y, weights).state
+        data, kept = data.take(held.rows), chosen.support
+        clues = Clues.of(data.X, held.values[kept], chosen.weights[kept])
+        y, learner = data.y.reshape(len(data.y), -1), NoiseLearner(data, self.max_time)
+        self._spread_ = Spread.fit(clues, y, data.weights, learner).state
 
     def _clues(self, X: Any) -> Clues:
         weights, outputs = map(np.array, zip(*self._each_member(X), strict=True))

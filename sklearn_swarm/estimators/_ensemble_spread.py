@@ -1,8 +1,10 @@
 """How far a regression ensemble's predictions lie from the truth, row by row.
 
-A small model gives each row a scale. The held-out errors, divided by their scales, are
-the scores of conformal prediction (Lei et al., 2018), of which a grid of quantiles is
-kept. The state is a dict of plain arrays, whose last axis is the output.
+A small model gives each row a scale, from a few clues: the prediction, the members'
+disagreement and, where it helps, what networks have learnt of the noise from `X`. The
+held-out errors, divided by their scales, are the scores of conformal prediction (Lei et
+al., 2018), of which a grid of quantiles is kept. The state is a dict of those networks
+and of plain arrays, whose last axis is the output.
 """
 
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils._typing import Array
+from ._ensemble_noise import NoiseLearner, log_noise
 
 #: A normal error lies within `_Z` standard deviations in this share of the cases.
 _COVERAGE, _Z = 0.95, 1.96
@@ -43,11 +46,13 @@ class Clues(NamedTuple):
 class Spread:
     """Standard deviations and intervals, from the `state` that an ensemble stores."""
 
-    def __init__(self, state: dict[str, Array]) -> None:
+    def __init__(self, state: dict[str, Any]) -> None:
         self.state = state
 
     @classmethod
-    def fit(cls, clues: Clues, y: Array, weights: Array | None) -> "Spread":
+    def fit(
+        cls, clues: Clues, y: Array, weights: Array | None, learner: NoiseLearner
+    ) -> "Spread":
         """Learn from held-out rows, whose `y` has shape (n_rows, n_outputs)."""
         weights = np.ones(len(y)) if weights is None else weights / weights.max()
         n_rows = weights.sum() ** 2 / (weights @ weights)
@@ -55,17 +60,25 @@ class Spread:
         errors = y - clues.mean
         unit = weights @ abs(errors) / n_rows
         errors = errors / np.where(unit > 0, unit, 1)
-        knots = np.quantile([clues.mean, clues.disagreement], _KNOTS, axis=1)
-        coefs, left_out = _fit_log_scale(_ramps(clues, knots), abs(errors).T, weights)
-        scores = errors / np.exp(left_out).T
+        values, sizes = [clues.mean, clues.disagreement], abs(errors)
+        scale = _fit_scale(values, sizes, weights)
+        networks, noise = learner.cross_fit(sizes / np.exp(scale.left_out))
+        if networks:
+            richer = _fit_scale([*values, noise], sizes, weights)
+            if _is_better(richer, scale, sizes, weights):
+                scale = richer
+            else:
+                networks = []
+        scores = errors / np.exp(scale.left_out)
         options: Any = {"axis": 0, "weights": weights, "method": "inverted_cdf"}
         bound = np.quantile(abs(scores), _COVERAGE, **options) / _Z
         # Where nearly every row is exact, that quantile says nothing of the others.
         deviation = np.sqrt(weights @ scores**2 / n_rows)
         return cls(
             {
-                "knots": knots,
-                "coefs": coefs.T.copy(),
+                "networks": networks,
+                "knots": scale.knots,
+                "coefs": scale.coefs,
                 "unit": unit,
                 "std_factor": np.where(bound > 0, bound, deviation),
                 "scores": np.quantile(scores, _LEVELS, **options),
@@ -90,21 +103,47 @@ class Spread:
         state = self.state
         if "noise" in state:  # releases up to 0.2.0 learnt one level for every row
             return np.sqrt(clues.disagreement**2 + state["noise"])
-        logs = np.einsum("orf,fo->ro", _ramps(clues, state["knots"]), state["coefs"])
+        values = [clues.mean, clues.disagreement]
+        if state["networks"]:
+            values.append(log_noise(state["networks"], clues.X))
+        logs = np.einsum("orf,fo->ro", _ramps(values, state["knots"]), state["coefs"])
         # Far from the data, the members disagree more than on any row seen.
         excess = np.maximum(clues.disagreement - state["knots"][-1, 1], 0)
         return np.hypot(state["unit"] * np.exp(logs), excess)
 
 
-def _ramps(clues: Clues, knots: Array) -> Array:
+class _Scale(NamedTuple):
+    """A model of the log of the scale, and its value on each row had that been new."""
+
+    knots: Array
+    coefs: Array
+    left_out: Array
+
+
+def _fit_scale(values: list[Array], sizes: Array, weights: Array) -> _Scale:
+    knots = np.quantile(values, _KNOTS, axis=1)
+    coefs, left_out = _fit_log_scale(_ramps(values, knots), sizes.T, weights)
+    return _Scale(knots, coefs.T.copy(), left_out.T)
+
+
+def _is_better(one: _Scale, other: _Scale, sizes: Array, weights: Array) -> bool:
+    """Whether `one` makes the errors' `sizes` likelier, by over a standard error."""
+    losses = [
+        (logs + np.minimum(sizes * np.exp(-logs), _OUTLIER)).mean(axis=1)
+        for logs in (one.left_out, other.left_out)
+    ]
+    gains = weights * (losses[1] - losses[0])
+    return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
+
+
+def _ramps(values: list[Array], knots: Array) -> Array:
     """A constant, and a ramp from 0 to 1 between each two knots of each clue.
 
     The shape is (n_outputs, n_rows, n_features).
     """
-    values = np.array([clues.mean, clues.disagreement])
     low, width = knots[:-1, :, None], np.diff(knots, axis=0)[:, :, None]
-    ramps = ((values - low) / np.where(width > 0, width, np.inf)).clip(0, 1)
-    ramps = ramps.reshape(-1, *clues.mean.shape)
+    ramps = ((np.array(values) - low) / np.where(width > 0, width, np.inf)).clip(0, 1)
+    ramps = ramps.reshape(-1, *values[0].shape)
     return np.concatenate([np.ones_like(ramps[:1]), ramps]).T
 
 

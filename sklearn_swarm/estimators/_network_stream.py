@@ -49,7 +49,7 @@ def learn_batch(estimator: Any, call: Call, design: Design, data: Data) -> None:
         table, encoder = data.train.table, data.encoder
     if earlier is None:
         stream, encoder = Stream(), _first_encoder(estimator, encoder, table)
-    problem, weights = stream.pose(design, encoder, table, earlier)
+    problem, scales, weights = stream.pose(design, encoder, table, earlier)
     search, state = estimator._search(), State(call.rng, weights, warm=True)
     run = partial(_run, estimator, call, search, state)
     lasso = 0.0 if isinstance(estimator.input_alpha, str) else estimator.input_alpha
@@ -57,7 +57,7 @@ def learn_batch(estimator: Any, call: Call, design: Design, data: Data) -> None:
     batch = Batch(table, _mean_weight(targets, table), strength)
     model = stream.learn(problem, batch, search, state, run)
     keep_curves(estimator, replace(state, losses=state.losses[-1:]))
-    keep_model(estimator, model, strength)
+    keep_model(estimator, model._replace(scales=scales), strength)
     estimator.loss_curve_ = estimator.loss_curve_[-_STREAM_CURVE:]
     estimator._colony_, estimator._stream_ = None, vars(stream)
     estimator.t_ = getattr(estimator, "t_", 0) + len(table.index)

@@ -102,7 +102,9 @@ class Problem:
     ) -> "Problem":
         """The problem on given `scales`, in coordinates that every batch shares."""
         basis = Basis.fixed(scales["origin"], scales["units"])
-        targets = _target_scaling(design, table, scales)
+        head, (mean, size) = design.head, scales["targets"]
+        plain = TargetScaling.learn(table, False, head.levels, head.link == "exp")
+        targets = plain._replace(mean=mean, size=size)
         n_rows = max(len(table.index), _defaults.STREAM_ROWS)
         network = _network(design, n_rows, basis.n_inputs, earlier)
         return cls(design, encoder, basis, targets, network)

@@ -61,8 +61,8 @@ class Stream:
 
     def pose(
         self, design: Design, encoder: Encoder, table: Table, earlier: Model | None
-    ) -> tuple[Problem, Array | None]:
-        """The problem on a batch, and the earlier model's weights in it."""
+    ) -> tuple[Problem, dict, Array | None]:
+        """The problem on a batch, its scales, and the earlier model's weights in it."""
         before = weights = None
         if earlier:
             before = earlier.scales or scales_from_weights(earlier, design, table)
@@ -72,10 +72,10 @@ class Stream:
             weights = old.weights(earlier)
         self.young = not earlier or (self.young and self.n_seen < _SETTLING_ROWS)
         self.summaries = summarise(self.summaries, design, encoder, table)
-        scales = scales_of(
-            self.summaries, design, encoder, None if self.young else before
-        )
-        return Problem.for_batch(design, encoder, table, scales, earlier), weights
+        settled = None if self.young else before
+        scales = scales_of(self.summaries, design, encoder, settled)
+        problem = Problem.for_batch(design, encoder, table, scales, earlier)
+        return problem, scales, weights
 
     def learn(
         self,
@@ -90,6 +90,7 @@ class Stream:
         self.n_seen += n_rows
         share = min(n_rows / min(self.n_seen, _HORIZON), 1.0)
         self.weight = _towards(self.weight, batch.weight, share)
+        heft = batch.weight / self.weight
         objective = problem.objective(problem.chunks(batch.table))
         if mean is None:
             mean = problem.network.glorot_point(state.rng)
@@ -97,14 +98,14 @@ class Stream:
         loss = max(objective.loss_of(start), _LEAST_LOSS)
         self.loss = _towards(self.loss, loss, share)
         tie = _STIFFNESS * (min(self.n_seen, _HORIZON) * self.loss) ** 0.5
-        tie /= n_rows * batch.weight / self.weight
+        tie /= n_rows * heft
         if isinstance(search, Colony):
             # A longer step in every weight would cost more than the whole loss.
             reach = (self.loss / (tie * len(start))) ** 0.5
             state.memory = _archive(search, self.memory, reach, state)
         run(self._tied(problem, objective, batch.strength, start, tie))
         last: Any = state.weights
-        model = problem.model(_towards(mean, last, min(share / _WINDOW, 1.0)))
+        model = problem.model(_towards(mean, last, min(heft * share / _WINDOW, 1.0)))
         self.lead, self.memory = last - problem.weights(model), state.memory
         return model
 
@@ -118,7 +119,8 @@ class Stream:
     ) -> Objective:
         """`plain`, with the tie to `start` and with the penalties."""
         noise = (2 * (self.loss or 0)) ** 0.5 if problem.design.root else 1
-        alpha, lasso = (noise * part / self.n_seen for part in strength)
+        n_rows = max(self.n_seen, _SETTLING_ROWS)  # or the first few would be drowned
+        alpha, lasso = (noise * part / n_rows for part in strength)
         ridge = problem.network.coefficient_mask() * alpha + tie
         centre = start * (tie / ridge)  # where the two pulls cancel
         penalty = Penalty(problem.network, ridge, lasso, centre=centre)

@@ -4,11 +4,16 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import skops.io
 from numpy.testing import assert_allclose
 from scipy.stats import norm
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.metrics import mean_pinball_loss, mean_poisson_deviance
+from sklearn.pipeline import make_pipeline
 
 from sklearn_swarm import ClassicEnsembleRegressor as Classic
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
@@ -42,6 +47,60 @@ def test_intervals_miss_equally_on_each_side_and_at_each_level_of_noise(coverage
     for fifth in deviation < 0.56, deviation > 1.64:
         held = ((low <= y) & (y <= high))[fifth].mean()
         assert held == pytest.approx(coverage, abs=0.05)
+
+
+def hidden_noise(n_rows=8000):
+    """The noise follows a column that the mean ignores, and is tenfold in one kind."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(n_rows), "kind": rng.choice([*"abcde"], n_rows)})
+    deviation = np.where(X.kind == "e", 2.0, 0.2)
+    return X, rng.normal(10 * X.x, deviation), deviation
+
+
+def line_on(*columns):
+    chosen = ColumnTransformer([("x", "passthrough", list(columns))])
+    return [("line", make_pipeline(chosen, LinearRegression()))]
+
+
+def test_intervals_follow_a_column_that_the_mean_ignores_and_survive_skops():
+    X, y, deviation = hidden_noise()
+    model = Regressor(line_on("x"), random_state=0).fit(X[:2000], y[:2000])
+    low, high = model.predict_interval(X).T
+    for rows in deviation < 1, deviation > 1:
+        assert ((low <= y) & (y <= high))[rows].mean() == pytest.approx(0.9, abs=0.03)
+    ratios = model.predict(X, return_std=True)[1] / deviation
+    assert_allclose(np.quantile(ratios, [0.05, 0.95]), 1, atol=0.25)
+    saved = skops.io.dumps(model)
+    trusted = [f"sklearn_swarm.{Regressor.__name__}", "sklearn_swarm.SCGMLPRegressor"]
+    assert_allclose(
+        skops.io.loads(saved, trusted).predict_interval(X), np.c_[low, high]
+    )
+
+
+def test_many_useless_columns_do_not_narrow_the_intervals():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 150))
+    y = rng.normal(X[:, 0], np.exp(X[:, 1] / 2))
+    model = Regressor(line_on(0), random_state=0).fit(X[:1000], y[:1000])
+    low, high = model.predict_interval(X[1000:]).T
+    held = (low <= y[1000:]) & (y[1000:] <= high)
+    assert held.mean() == pytest.approx(0.9, abs=0.025)
+
+
+def test_even_noise_leaves_no_network_in_the_model():
+    X, y, _ = hidden_noise(1000)
+    y = np.random.default_rng(1).normal(10 * X.x)
+    model = Regressor(line_on("x"), random_state=0).fit(X, y)
+    assert b"SCGMLPRegressor" not in pickle.dumps(model)
+
+
+def test_documents_get_intervals_though_networks_cannot_read_them():
+    rng = np.random.default_rng(0)
+    counts = rng.integers(1, 5, 400)
+    texts, y = ["word " * count for count in counts], rng.normal(counts)
+    pool = [("line", make_pipeline(CountVectorizer(), LinearRegression()))]
+    bounds = Regressor(pool, random_state=0).fit(texts, y).predict_interval(texts)
+    assert np.diff(bounds).mean() == pytest.approx(3.29, rel=0.1)
 
 
 def test_intervals_widen_where_the_members_disagree():
