@@ -125,7 +125,7 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
         ratios.loc[(loss, "geometric mean"), :] = geometric_mean(rows)
     covered = results.pivot_table("covered", "data", "model", sort=False)
     quantiles = ratios.loc["pinball"].join(100 * covered.add_suffix(", % covered"))
-    deviances = ratios.drop(index="pinball")
+    deviances = ratios.drop(index="pinball", level="loss")
     return {
         "targets-deviance": deviances.sort_index(level=0, sort_remaining=False),
         "targets-quantiles": quantiles,

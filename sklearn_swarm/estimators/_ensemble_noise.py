@@ -40,7 +40,8 @@ class NoiseLearner(NamedTuple):
         It gives a network for each fold, and each row's log ratio by the one that never
         saw it. There are none for few rows, or for an `X` that networks cannot read.
         """
-        networks, logs = [], np.zeros_like(ratios)
+        networks: list[SCGMLPRegressor] = []
+        logs = np.zeros_like(ratios)
         if len(ratios) < _LEAST_ROWS:
             return [], logs
         data = self.data._replace(y=ratios.clip(*_RATIOS), metadata={})
