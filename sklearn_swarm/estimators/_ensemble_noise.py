@@ -1,17 +1,20 @@
 """Small networks that learn from `X` where a regression ensemble's errors are large."""
 
 import warnings
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils._typing import Array
+from ..encoding import Table, as_table, learn_schema, read
+from ..encoding._copies import _fingerprints
 from ..pool import Data, make_folds
 from ..selection import take_rows
 from ._scg import SCGMLPRegressor
 
 _N_FOLDS = 3
-#: Fewer rows cannot show where the noise is, and more would add little but time.
+#: Fewer distinct rows cannot show where the noise is. More add little but time.
 _LEAST_ROWS, _MOST_ROWS = 200, 10_000
 #: The gamma loss needs positive targets, and one huge error should not rule it.
 _RATIOS = 0.02, 10.0
@@ -22,6 +25,7 @@ _NETWORK: dict[str, Any] = {
     "hidden_layer_sizes": 16,
     "loss": "gamma",
     "alpha": 30.0,
+    "input_alpha": 12.0,
     "detail": True,
     "max_iter": 40,
     "n_iter_no_change": None,
@@ -40,28 +44,37 @@ class NoiseLearner(NamedTuple):
         It gives a network for each fold, and each row's log ratio by the one that never
         saw it. There are none for few rows, or for an `X` that networks cannot read.
         """
-        networks: list[SCGMLPRegressor] = []
-        logs = np.zeros_like(ratios)
-        if len(ratios) < _LEAST_ROWS:
-            return [], logs
-        data = self.data._replace(y=ratios.clip(*_RATIOS), metadata={})
-        rng = np.random.default_rng(0)
-        try:
-            for train, test in make_folds(_N_FOLDS, data, rng):
-                rows = data.take(data.sample(train, _MOST_ROWS, rng))
-                networks.append(self._fit(rows, len(networks)))
-                logs[test] = log_noise(networks[-1:], take_rows(data.X, test))
-        except (TypeError, ValueError):  # documents or images, say, or too few groups
-            return [], logs
-        return networks, logs
-
-    def _fit(self, rows: Data, seed: int) -> SCGMLPRegressor:
-        seconds = self.max_time and self.max_time * _TIME / _N_FOLDS
-        network = SCGMLPRegressor(**_NETWORK, max_time=seconds, random_state=seed)
-        with warnings.catch_warnings():
+        # Documents or images, say, or too few groups, are refused at once.
+        with suppress(TypeError, ValueError), warnings.catch_warnings():
             # The columns are for the members, which may read such text themselves.
             warnings.filterwarnings("ignore", "Column .* as text", UserWarning)
-            return network.fit(rows.X, rows.y, rows.weights)
+            keys = _keys(self.data)
+            if len(np.unique(keys)) >= _LEAST_ROWS:
+                return self._cross_fit(ratios.clip(*_RATIOS), keys)
+        return [], np.zeros_like(ratios)
+
+    def _cross_fit(
+        self, ratios: Array, keys: Array
+    ) -> tuple[list[SCGMLPRegressor], Array]:
+        # A row's copy in another fold would give its error away.
+        groups = keys if self.data.groups is None else self.data.groups
+        data = self.data._replace(y=ratios, groups=groups, metadata={})
+        seconds = self.max_time and self.max_time * _TIME / _N_FOLDS
+        networks, logs, rng = [], np.zeros_like(ratios), np.random.default_rng(0)
+        for seed, (train, test) in enumerate(make_folds(_N_FOLDS, data, rng)):
+            rows = data.take(data.sample(train, _MOST_ROWS, rng))
+            network = SCGMLPRegressor(**_NETWORK, max_time=seconds, random_state=seed)
+            networks.append(network.fit(rows.X, rows.y, rows.weights))
+            logs[test] = log_noise([network], take_rows(data.X, test))
+        return networks, logs
+
+
+def _keys(data: Data) -> Array:
+    """A number for each row, which only its copies share."""
+    X, n_rows = as_table(data.X), len(data.y)
+    matrix = read(X, learn_schema(X, None, np.arange(n_rows)))
+    table = Table.of(matrix, data.y.reshape(n_rows, -1), None)
+    return np.concatenate([_fingerprints(table, part) for part in table.parts()])
 
 
 def log_noise(networks: list[SCGMLPRegressor], X: Any) -> Array:

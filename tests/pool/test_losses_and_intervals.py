@@ -87,6 +87,15 @@ def test_many_useless_columns_do_not_narrow_the_intervals():
     assert held.mean() == pytest.approx(0.9, abs=0.025)
 
 
+def test_copies_of_rows_do_not_narrow_the_intervals():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 10))
+    y, rows = rng.normal(X[:, 0]), np.tile(np.arange(300), 8)
+    model = Regressor(line_on(0), random_state=0).fit(X[rows], y[rows])
+    low, high = model.predict_interval(X[300:]).T
+    assert np.mean((low <= y[300:]) & (y[300:] <= high)) > 0.86
+
+
 def test_even_noise_leaves_no_network_in_the_model():
     X, y, _ = hidden_noise(1000)
     y = np.random.default_rng(1).normal(10 * X.x)
