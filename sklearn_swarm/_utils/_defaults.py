@@ -135,7 +135,7 @@ def tolerance(n_rows: int) -> float:
 def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
     """Where the choice of penalty sets out. Uneven weights leave fewer rows' worth."""
     return (
-        (1.5 if classifies else 3) * max(n_rows / 500, 1) ** 0.6 * n_rows / n_effective
+        (1.1 if classifies else 2.5) * min(max(n_rows / 500, 1), 20) * n_rows / n_effective
     )
 
 

@@ -17,14 +17,20 @@ from ._run import NEVER_FINITE, Limits, Search, State, train
 #: The share of the rows that a trial holds out.
 _HELD_OUT = 0.2
 #: Each penalty tried is this many times the last, for at most so many rungs each way.
-_RATIO, _RUNGS = 3.0, 5
-#: A weaker penalty must gain this many standard errors, as it is the riskier mistake.
-_CAUTION = 0.5
+_RATIO, _RUNGS = 2.0, 7
+#: What a weaker penalty must gain, in standard errors and as a share of the loss. It
+#: has had more training than its rival, and its overfitting shows only later.
+_WEAKER = 0.5, 0.02
+#: The same for detail, where it is not likely to help.
+_FINER = 1.0, 0.01
+#: An encoding that loses by this much is not tried under other penalties.
+_HOPELESS = 2.0, 0.02
 #: Trials stop at this many times the final run's `tol`.
 _LOOSENESS = 2.0
 #: With `input_alpha="auto"`, the group lasso is this multiple of the root of `alpha`.
-_LASSO = 2.0
-_FIRST_ITER, _NEXT_ITER = 80, 30
+_LASSO = 4.0
+#: The iterations of a trial from random weights, and of one that goes on from another.
+_FIRST_ITER, _NEXT_ITER = 100, 40
 
 
 class Choice(NamedTuple):
@@ -42,9 +48,11 @@ class _Trial(NamedTuple):
     weights: list[Array]
     losses: Array
 
-    def beats(self, other: "_Trial", caution: float) -> bool:
+    def beats(self, other: "_Trial", errors: float = 0.0, share: float = 0.0) -> bool:
+        """Whether it gains so many standard `errors`, and a `share` of its loss."""
         gains = other.losses - self.losses
-        return bool(gains.mean() > caution * gains.std() / len(gains) ** 0.5)
+        doubt = errors * gains.std() / len(gains) ** 0.5
+        return bool(gains.mean() > doubt + share * self.losses.mean())
 
 
 @dataclass
@@ -81,10 +89,10 @@ class Trials:
         best = ladder.climb(ladder.run(alpha))
         for detail in details[1:] if not self.out_of_time() else ():
             rival = _Ladder(self, encoder, detail, table, folds, rng)
-            trial = rival.run(best.alpha if detail else min(best.alpha, alpha * _RATIO))
-            if not best.beats(trial, 3):  # close enough for its own penalty to matter
+            trial = rival.run(min(max(best.alpha, alpha / _RATIO), alpha * _RATIO))
+            if not best.beats(trial, *_HOPELESS):
                 trial = rival.climb(trial)
-            if trial.beats(best, 2 * _CAUTION * detail):
+            if trial.beats(best, *(_FINER if detail else ())):
                 ladder, best = rival, trial
         problem, weights = ladder.problems[0].widened(table, best.weights[0])
         return Choice(problem, self.strength(best.alpha), State(rng, weights))
@@ -163,12 +171,12 @@ class _Ladder:
     def climb(self, first: _Trial) -> _Trial:
         """Go to stronger penalties while they do better, or else to weaker ones."""
         best = first
-        for ratio, caution in (_RATIO, 0.0), (1 / _RATIO, _CAUTION):
+        for ratio, margin in (_RATIO, ()), (1 / _RATIO, _WEAKER):
             for _ in range(_RUNGS):
                 if self._trials.out_of_time():
                     break
                 trial = self.run(best.alpha * ratio, best)
-                if not trial.beats(best, caution):
+                if not trial.beats(best, *margin):
                     break
                 best = trial
             if best is not first:
