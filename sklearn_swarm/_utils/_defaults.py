@@ -89,7 +89,7 @@ def gradient_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
     """
     affordable = max(16, max(32_000, 8 * n_rows) // (n_inputs + 1))
     if n_rows < 1500 or n_outputs > 16 or affordable < 32:
-        return [min(int(np.clip(8 * round(n_rows**0.5 / 8), 32, 128)), affordable)]
+        return [min(int(np.clip(8 * round(n_rows**0.5 / 8), 48, 128)), affordable)]
     return [32, 24] if n_rows < 12_000 or affordable < 64 else [64, 32]
 
 
@@ -103,14 +103,15 @@ def n_components(n_inputs: int) -> int | None:
     return 32 if n_inputs > 100 else None
 
 
-def start_scale(n_rows: int, n_inputs: int, lasso: bool) -> float:
-    """A factor on random first weights.
+def start_scale(n_rows: int, n_inputs: int, lasso: float) -> float:
+    """A factor on random first weights, given the `lasso` per row.
 
     With few rows per input, training never corrects most of their directions, and
-    whatever they start with stays in the model as noise. A `lasso` removes much of
+    whatever they start with stays in the model as noise. A strong lasso removes much of
     that itself, and from too small a start it silences useful columns too.
     """
-    return min(max(n_rows / ((2 if lasso else 30) * n_inputs + 1), 0.2), 1.0)
+    enough = 2 if lasso * n_rows >= 3 else 30
+    return min(max(n_rows / (enough * n_inputs + 1), 0.2), 1.0)
 
 
 # Training
@@ -133,10 +134,27 @@ def tolerance(n_rows: int) -> float:
 
 
 def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
-    """Where the choice of penalty sets out. Uneven weights leave fewer rows' worth."""
-    return (
-        (1.1 if classifies else 2.5) * min(max(n_rows / 500, 1), 20) * n_rows / n_effective
-    )
+    """Where the choice of penalty sets out.
+
+    More rows bring a larger network with more inputs. Uneven weights leave fewer rows'
+    worth of evidence, `n_effective`.
+    """
+    growth = min(max(n_rows / 400, 1), 25)
+    return (0.7 if classifies else 1.7) * growth * n_rows / n_effective
+
+
+def trial_iterations(n_rows: int, afresh: bool) -> int:
+    """A trial's budget. One that goes on from another needs less, most so on few rows."""
+    return 100 if afresh else min(max(n_rows // 100, 15), 40)
+
+
+def auto_input_alpha(n_rows: int, alpha: float) -> float:
+    """The group lasso that goes with `alpha`.
+
+    More rows bring more ramps, most of them useless. Few rows cannot tell which
+    columns are, and do better by averaging them all.
+    """
+    return min(max(n_rows / 400, 0.5), 4) * alpha**0.5
 
 
 def likely_detail(n_rows: int) -> bool:
@@ -144,9 +162,12 @@ def likely_detail(n_rows: int) -> bool:
     return n_rows >= 1000
 
 
-def may_try_detail(n_rows: int) -> bool:
-    """With fewer rows, the held-out ones cannot tell whether detail helps."""
-    return n_rows >= 200
+def may_try_detail(n_rows: int, classifies: bool) -> bool:
+    """With fewer rows, the held-out ones cannot tell whether detail helps.
+
+    A label says less than a number does.
+    """
+    return n_rows >= (1000 if classifies else 200)
 
 
 def trial_rows(n_rows: int, n_telling: float) -> int:

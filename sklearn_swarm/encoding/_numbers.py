@@ -14,6 +14,8 @@ _FENCE = 4
 _MARGIN = 0.35
 #: A column is skewed if its upper tail is this many times as long as its lower one.
 _SKEW = 4
+#: Numbers get a deviation of at most 1 over this, and so are as loud as indicators.
+_QUIET = 2.0
 #: A weight on a column of a narrower range could overflow.
 UNDERFLOW = 1e-280
 
@@ -45,7 +47,7 @@ def learn_numbers(values: Array) -> dict[str, Any]:
     skewed &= ~flat & (np.count_nonzero(np.diff(ordered) > 0, axis=1) >= 8)
     return {
         "median": median,
-        "scale": spread * np.maximum(_deviation(unit, counts), 1),
+        "scale": spread * np.maximum(_QUIET * _deviation(unit, counts), 1),
         "low": low,
         "high": high,
         "flat": flat,

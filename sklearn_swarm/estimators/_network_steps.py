@@ -74,7 +74,7 @@ def choose(
     problem = Problem.pose(design, data.encoder, table, call.earlier)
     memory = getattr(estimator, "_colony_", None)
     state = State(call.rng, problem.weights(call.earlier), warm=True, memory=memory)
-    return Choice(problem, trials.strength(kept_alpha(estimator)), state)
+    return Choice(problem, trials.strength(kept_alpha(estimator), len(table.index)), state)
 
 
 def run(

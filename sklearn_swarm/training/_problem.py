@@ -42,6 +42,11 @@ class Design(NamedTuple):
     #: About how many weight vectors the search holds at once.
     n_vectors: int = 16
 
+    @property
+    def classifies(self) -> bool:
+        """Whether the outputs are probabilities."""
+        return self.head.link not in ("identity", "exp")
+
 
 class Strength(NamedTuple):
     """The ridge and the group lasso, before they are divided by the number of rows."""

@@ -26,11 +26,7 @@ _FINER = 1.0, 0.01
 #: An encoding that loses by this much is not tried under other penalties.
 _HOPELESS = 2.0, 0.02
 #: Trials stop at this many times the final run's `tol`.
-_LOOSENESS = 2.0
-#: With `input_alpha="auto"`, the group lasso is this multiple of the root of `alpha`.
-_LASSO = 4.0
-#: The iterations of a trial from random weights, and of one that goes on from another.
-_FIRST_ITER, _NEXT_ITER = 100, 40
+_LOOSENESS = 3.0
 
 
 class Choice(NamedTuple):
@@ -82,9 +78,9 @@ class Trials:
             )
             problem = self._pose(encoder, details[0], table, table)
             state = State(rng, baseline=problem.baseline(table))
-            return Choice(problem, self.strength(alpha), state)
+            return Choice(problem, self.strength(alpha, n_rows), state)
         n_effective = table.n_effective()
-        alpha = _defaults.first_alpha(n_rows, n_effective, not self.design.scale_target)
+        alpha = _defaults.first_alpha(n_rows, n_effective, self.design.classifies)
         ladder = _Ladder(self, encoder, details[0], table, folds, rng)
         best = ladder.climb(ladder.run(alpha))
         for detail in details[1:] if not self.out_of_time() else ():
@@ -95,13 +91,14 @@ class Trials:
             if trial.beats(best, *(_FINER if detail else ())):
                 ladder, best = rival, trial
         problem, weights = ladder.problems[0].widened(table, best.weights[0])
-        return Choice(problem, self.strength(best.alpha), State(rng, weights))
+        return Choice(problem, self.strength(best.alpha, n_rows), State(rng, weights))
 
-    def strength(self, alpha: float) -> Strength:
+    def strength(self, alpha: float, n_rows: int) -> Strength:
         """The penalties that go with `alpha`."""
         if not isinstance(self.input_alpha, str):
             return Strength(alpha, self.input_alpha)
-        return Strength(alpha, _LASSO * alpha**0.5 * (self.design.scaling == "auto"))
+        lasso = _defaults.auto_input_alpha(n_rows, alpha)
+        return Strength(alpha, lasso * (self.design.scaling == "auto"))
 
     def out_of_time(self) -> bool:
         """Whether no further trial may begin."""
@@ -112,7 +109,7 @@ class Trials:
         if not encoder.state["robust"] or not isinstance(self.detail, str):
             return [encoder.state["robust"] and bool(self.detail)]
         likely = _defaults.likely_detail(n_rows)
-        return [likely, not likely] if _defaults.may_try_detail(n_rows) else [False]
+        return [likely, not likely] if _defaults.may_try_detail(n_rows, self.design.classifies) else [False]
 
     def _pose(
         self, encoder: Encoder, detail: bool, table: Table, taught: Table
@@ -135,7 +132,8 @@ class _Ladder:
         rng: np.random.Generator,
     ) -> None:
         self._trials, self._rng = trials, rng
-        size = _defaults.trial_rows(len(table.index), _n_telling(table))
+        self._n_rows = len(table.index)
+        size = _defaults.trial_rows(self._n_rows, _n_telling(table))
         self.problems = [
             trials._pose(encoder, detail, table, rows) for rows, _ in folds
         ]
@@ -151,14 +149,14 @@ class _Ladder:
     def run(self, alpha: float, start: _Trial | None = None) -> _Trial:
         """Train under `alpha`, afresh or from a neighbouring trial's weights."""
         trials, weights, losses = self._trials, [], []
-        budget = math.ceil(trials.slowness * (_NEXT_ITER if start else _FIRST_ITER))
+        budget = math.ceil(trials.slowness * _defaults.trial_iterations(self._n_rows, not start))
         limits = trials.limits._replace(
             max_iter=min(trials.limits.max_iter, budget),
             tol=_LOOSENESS * trials.limits.tol,
         )
         for n, (chunks, judge, baseline) in enumerate(self._folds):
             objective = self.problems[n].objective(
-                chunks, trials.strength(alpha), trials.mapper
+                chunks, trials.strength(alpha, self._n_rows), trials.mapper
             )
             state = State(self._rng, start and start.weights[n], baseline, warm=True)
             train(state, trials.search, objective, limits)
