@@ -139,7 +139,7 @@ def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
     More rows bring a larger network with more inputs. Uneven weights leave fewer rows'
     worth of evidence, `n_effective`.
     """
-    growth = min(max(n_rows / 400, 1), 25)
+    growth = min(max(n_effective / 400, 1), 25)
     return (0.7 if classifies else 1.7) * growth * n_rows / n_effective
 
 
@@ -157,12 +157,12 @@ def auto_input_alpha(n_rows: int, alpha: float) -> float:
     return min(max(n_rows / 400, 0.5), 4) * alpha**0.5
 
 
-def likely_detail(n_rows: int) -> bool:
+def likely_detail(n_rows: float) -> bool:
     """Ramps and steps mostly help from here, and mostly fit noise on fewer rows."""
     return n_rows >= 1000
 
 
-def may_try_detail(n_rows: int, classifies: bool) -> bool:
+def may_try_detail(n_rows: float, classifies: bool) -> bool:
     """With fewer rows, the held-out ones cannot tell whether detail helps.
 
     A label says less than a number does.
@@ -178,6 +178,6 @@ def trial_rows(n_rows: int, n_telling: float) -> int:
     return math.ceil(max(12_000, 1000 * n_rows / max(n_telling, 1)))
 
 
-def trial_folds(n_rows: int) -> int:
-    """One fifth of very few rows is too noisy a judge, and more folds are cheap."""
-    return 3 if n_rows < 80 else 1
+def trial_folds(n_rows: float, n_telling: float, classifies: bool) -> int:
+    """One fifth of few rows is a noisy judge. Numbers, with their outliers, need more."""
+    return 3 if n_rows < (80 if classifies else 1000) or n_telling < 25 else 1

@@ -18,6 +18,8 @@ Reader = Callable[[Array], Matrix]
 #: Columns that are non-zero in a smaller share of the rows are scaled as if they were
 #: in this share. Standardising a rare word would make it the loudest input.
 _RARE = 0.02
+#: A robustly encoded column of a smaller mean square varies only by rounding.
+_SILENT = 1e-12
 
 
 class Basis(NamedTuple):
@@ -70,7 +72,7 @@ class Basis(NamedTuple):
         elif method is None:
             origin = np.where(np.isinf(width), origin, 0)
         units = own if units is None else np.where(units > 0, units, own)
-        columns = np.flatnonzero(square > 0)
+        columns = np.flatnonzero(square > (_SILENT if method == "auto" else 0))
         basis = cls(origin, units, columns, np.ones(len(columns)), None, shift)
         if not whiten or len(columns) < 2:
             return basis

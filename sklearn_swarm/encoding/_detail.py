@@ -15,6 +15,9 @@ _CLAIM_FLOOR = 0.3
 #: The height of a step of average gain, where a ramp's is 1.
 _STEP_HEIGHT = 0.7
 
+#: An outer ramp goes on for at most this many times its width.
+_REACH = 4
+
 NO_DETAIL = {
     "column": np.empty(0, np.intp),
     "start": np.empty(0),
@@ -44,6 +47,22 @@ def learn_detail(
     ramps += _steps(numbers, edges, useful, budget.n_steps)
     fields = map(np.array, zip(*ramps, strict=True))
     return dict(zip(NO_DETAIL, fields, strict=False)) or NO_DETAIL, gains.sum(axis=1)
+
+
+def extended(detail: dict[str, Any], low: Array, high: Array) -> dict[str, Any]:
+    """The same slopes, with each column's outer ramps going on to its limits.
+
+    A trend is then followed a little way past the training rows.
+    """
+    column, start, end, height = detail.values()
+    least, most = np.full((2, len(low)), [[np.inf], [-np.inf]])
+    np.minimum.at(least, column, start)
+    np.maximum.at(most, column, end)
+    ramps, width = height == 1, end - start
+    reach = _REACH * width
+    start = np.where(ramps & (start == least[column]), low[column].clip(start - reach, start), start)
+    end = np.where(ramps & (end == most[column]), high[column].clip(end, end + reach), end)
+    return detail | {"start": start, "end": end, "height": height * (end - start) / width}
 
 
 def column_weights(gains: Array) -> Array:

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from .._utils import _defaults
 from .._utils._typing import Array, Matrix
 from ._categories import N_FOLDS, common_levels, folds_of, level_means
-from ._detail import NO_DETAIL, column_weights, learn_detail, ramp_values
+from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_values
 from ._numbers import learn_numbers, logarithms, scaled
 from ._reading import Schema, layout
 from ._table import Table, dense_rows
@@ -110,6 +110,7 @@ class Encoder:
         gains = np.bincount(
             np.r_[state["numeric"], coded, flagged], gains, len(sources)
         )
+        detail = extended(detail, state["numbers"]["low"], state["numbers"]["high"])
         encoder = Encoder(state | {"detail": detail})
         return Encoder(
             encoder.state | {"weights": column_weights(gains)[encoder.owners()]}

@@ -66,6 +66,8 @@ class Problem:
     network: Network
     #: The first layer that training goes on from, if any.
     earlier: Array | None = None
+    #: Where the penalty draws the weights, if not to 0.
+    anchor: Array | None = None
 
     @classmethod
     def pose(
@@ -94,7 +96,12 @@ class Problem:
             tamed = taught._replace(targets=targets.tame(taught.targets))
             basis = reduced(basis, read, tamed, int(size), design.whiten, first)
         network = _network(design, len(table.index), basis.n_inputs, earlier)
-        return cls(design, encoder, basis, targets, network, first)
+        problem = cls(design, encoder, basis, targets, network, first)
+        if earlier and np.delete(earlier.coefs[0], basis.columns, axis=0).any():
+            # These rows say nothing of some columns, and a pull towards 0 would erase
+            # the units that serve them.
+            problem.anchor = problem.weights(earlier)
+        return problem
 
     @classmethod
     def for_batch(
@@ -149,7 +156,8 @@ class Problem:
         ridge *= alpha / n_rows
         # Whitening is to speed up the search, not to change the best model.
         self.network.blocks(ridge)[0][:-1] *= self.basis.stretch[:, None] ** 2
-        penalty = Penalty(self.network, ridge, input_alpha / n_rows, self.basis.axes)
+        lasso = input_alpha / n_rows if self.anchor is None else 0.0
+        penalty = Penalty(self.network, ridge, lasso, self.basis.axes, self.anchor)
         root = strength is not None and self.design.root
         return Objective(self.network, self.design.head, chunks, penalty, root, mapper)
 

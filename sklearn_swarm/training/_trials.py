@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from itertools import takewhile
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,8 +23,11 @@ _RATIO, _RUNGS = 2.0, 7
 #: What a weaker penalty must gain, in standard errors and as a share of the loss. It
 #: has had more training than its rival, and its overfitting shows only later.
 _WEAKER = 0.5, 0.02
-#: The same for detail, where it is not likely to help.
-_FINER = 1.0, 0.01
+_STRONGER = 0.0, 0.0
+#: A stronger penalty that loses less than this may be noise, so one more is tried.
+_HARM = 0.5, 0.0
+#: What detail must gain, where it is likely to help and where it is not.
+_FINER = {True: (0.3, 0.0), False: (1.0, 0.01)}
 #: An encoding that loses by this much is not tried under other penalties.
 _HOPELESS = 2.0, 0.02
 #: Trials stop at this many times the final run's `tol`.
@@ -69,9 +74,9 @@ class Trials:
         self, encoder: Encoder, table: Table, rng: np.random.Generator
     ) -> Choice:
         """The problem to solve on `table`, given an encoder that has seen no target."""
-        n_rows = len(table.index)
-        details = self._details(encoder, n_rows)
-        folds = _folds(table) if isinstance(self.alpha, str) else []
+        n_rows, n_effective = len(table.index), table.n_effective()
+        details = self._details(encoder, n_effective)
+        folds = _folds(table, self.design.classifies) if isinstance(self.alpha, str) else []
         if not folds:
             alpha = (
                 _defaults.HANDFUL_ALPHA if isinstance(self.alpha, str) else self.alpha
@@ -79,7 +84,6 @@ class Trials:
             problem = self._pose(encoder, details[0], table, table)
             state = State(rng, baseline=problem.baseline(table))
             return Choice(problem, self.strength(alpha, n_rows), state)
-        n_effective = table.n_effective()
         alpha = _defaults.first_alpha(n_rows, n_effective, self.design.classifies)
         ladder = _Ladder(self, encoder, details[0], table, folds, rng)
         best = ladder.climb(ladder.run(alpha))
@@ -88,7 +92,8 @@ class Trials:
             trial = rival.run(min(max(best.alpha, alpha / _RATIO), alpha * _RATIO))
             if not best.beats(trial, *_HOPELESS):
                 trial = rival.climb(trial)
-            if trial.beats(best, *(_FINER if detail else ())):
+            fine, plain = (trial, best) if detail else (best, trial)
+            if fine.beats(plain, *_FINER[details[0]]) == detail:
                 ladder, best = rival, trial
         problem, weights = ladder.problems[0].widened(table, best.weights[0])
         return Choice(problem, self.strength(best.alpha, n_rows), State(rng, weights))
@@ -104,7 +109,7 @@ class Trials:
         """Whether no further trial may begin."""
         return time.perf_counter() > self.limits.deadline
 
-    def _details(self, encoder: Encoder, n_rows: int) -> list[bool]:
+    def _details(self, encoder: Encoder, n_rows: float) -> list[bool]:
         """The settings of `detail` to try, the likelier first."""
         if not encoder.state["robust"] or not isinstance(self.detail, str):
             return [encoder.state["robust"] and bool(self.detail)]
@@ -167,29 +172,33 @@ class _Ladder:
         return _Trial(alpha, weights, np.concatenate(losses))
 
     def climb(self, first: _Trial) -> _Trial:
-        """Go to stronger penalties while they do better, or else to weaker ones."""
-        best = first
-        for ratio, margin in (_RATIO, ()), (1 / _RATIO, _WEAKER):
-            for _ in range(_RUNGS):
-                if self._trials.out_of_time():
-                    break
-                trial = self.run(best.alpha * ratio, best)
-                if not trial.beats(best, *margin):
-                    break
+        """Go to stronger penalties until they do harm, or else to weaker ones."""
+        best = trial = first
+        for _ in self._rungs():
+            trial = self.run(trial.alpha * _RATIO, trial)
+            if trial.beats(best, *_STRONGER):
                 best = trial
-            if best is not first:
+            elif best.beats(trial, *_HARM) or trial.alpha > best.alpha * _RATIO:
                 break
+        for _ in self._rungs() if best is first else ():
+            trial = self.run(best.alpha / _RATIO, best)
+            if not trial.beats(best, *_WEAKER):
+                break
+            best = trial
         return best
 
+    def _rungs(self) -> Iterator[int]:
+        return takewhile(lambda _: not self._trials.out_of_time(), range(_RUNGS))
 
-def _folds(table: Table) -> list[tuple[Table, Table]]:
+
+def _folds(table: Table, classifies: bool) -> list[tuple[Table, Table]]:
     """The splits to judge by, or none if there are too few rows."""
     n_distinct = len(
         table.index if table.groups is None else np.unique(table.groups[table.index])
     )
     if n_distinct < _defaults.LEAST_ROWS_TO_VALIDATE:
         return []
-    turns = range(_defaults.trial_folds(n_distinct))
+    turns = range(_defaults.trial_folds(n_distinct, _n_telling(table), classifies))
     splits = [table.split(_HELD_OUT, turn=turn) for turn in turns]
     return [(rows, held) for rows, held in splits if len(held.index)]
 
