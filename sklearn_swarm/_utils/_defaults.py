@@ -128,9 +128,9 @@ LEAST_ROWS_TO_VALIDATE = 10
 HANDFUL_ALPHA = 0.01
 
 
-def tolerance(n_rows: int) -> float:
-    """More rows make smaller gains real."""
-    return min(max(4 / n_rows, 1e-3), 4e-3)
+def tolerance(n_rows: int, classifies: bool) -> float:
+    """More rows make smaller gains real. Numbers can be fitted more closely."""
+    return min(max(4 / n_rows, 1e-3), 4e-3) if classifies else 1e-3
 
 
 def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
@@ -168,6 +168,11 @@ def may_try_detail(n_rows: float, classifies: bool) -> bool:
     A label says less than a number does.
     """
     return n_rows >= (1000 if classifies else 200)
+
+
+def may_try_longer(n_rows: int) -> bool:
+    """With fewer rows, a trial has settled already, and so has nothing more to learn."""
+    return n_rows >= 1000
 
 
 def trial_rows(n_rows: int, n_telling: float) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._utils._defaults import MAX_INDICATORS, least_count_for_indicator
 from .._utils._typing import Array
-from ._table import Table
+from ._table import FIXED_SEED, Table
 
 #: A training row's level is described by the rows of the other folds alone.
 N_FOLDS = 5
@@ -23,7 +23,7 @@ def folds_of(table: Table) -> Array:
     """Each row's fold, which adding rows leaves as it is. New rows have `N_FOLDS`."""
     if table.groups is None:
         return np.full(len(table.targets), N_FOLDS, np.int8)
-    draws = np.random.default_rng(0).random(len(table.groups), np.float32)
+    draws = np.random.default_rng(FIXED_SEED).random(len(table.groups), np.float32)
     return (draws * N_FOLDS).astype(np.int8)[table.groups]
 
 

@@ -5,7 +5,7 @@ from scipy.sparse import issparse
 
 from .._utils._defaults import copies_are_natural
 from .._utils._typing import Array
-from ._table import Table, dense_rows
+from ._table import FIXED_SEED, Table, dense_rows
 
 
 def copy_groups(table: Table) -> Array:
@@ -28,7 +28,7 @@ def copy_groups(table: Table) -> Array:
 def _values(table: Table, rows: Array) -> Array:
     """What copies share. Rows that differ only in class would teach the wrong one."""
     if issparse(table.X) and table.X.shape[1] > 1000:
-        mixture = np.random.default_rng(0).normal(size=(table.X.shape[1], 4))
+        mixture = np.random.default_rng(FIXED_SEED).normal(size=(table.X.shape[1], 4))
         values = table.X[rows] @ mixture
     else:
         values = dense_rows(table.X, rows)
@@ -40,7 +40,9 @@ def _values(table: Table, rows: Array) -> Array:
 def _fingerprints(table: Table, rows: Array) -> Array:
     values = _values(table, rows)
     bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-    factors = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype="u8")
+    factors = np.random.default_rng(FIXED_SEED).integers(
+        2**63, size=bits.shape[1], dtype="u8"
+    )
     bits ^= bits >> np.uint64(31)  # round numbers differ only in their highest bits
     bits *= factors | np.uint64(1)
     bits ^= bits >> np.uint64(29)
@@ -49,7 +51,7 @@ def _fingerprints(table: Table, rows: Array) -> Array:
 
 def _chance(table: Table) -> float:
     """The chance that two rows are equal, if their columns were independent."""
-    rows = table.shuffled(0).index[:1000]
+    rows = table.shuffled(FIXED_SEED).index[:1000]
     chance = 1.0
     for column in _values(table, rows).T:
         shares = np.unique(column, return_counts=True)[1] / len(rows)

@@ -60,9 +60,17 @@ def extended(detail: dict[str, Any], low: Array, high: Array) -> dict[str, Any]:
     np.maximum.at(most, column, end)
     ramps, width = height == 1, end - start
     reach = _REACH * width
-    start = np.where(ramps & (start == least[column]), low[column].clip(start - reach, start), start)
-    end = np.where(ramps & (end == most[column]), high[column].clip(end, end + reach), end)
-    return detail | {"start": start, "end": end, "height": height * (end - start) / width}
+    start = np.where(
+        ramps & (start == least[column]), low[column].clip(start - reach, start), start
+    )
+    end = np.where(
+        ramps & (end == most[column]), high[column].clip(end, end + reach), end
+    )
+    return detail | {
+        "start": start,
+        "end": end,
+        "height": height * (end - start) / width,
+    }
 
 
 def column_weights(gains: Array) -> Array:

@@ -15,7 +15,7 @@ _MARGIN = 0.35
 #: A column is skewed if its upper tail is this many times as long as its lower one.
 _SKEW = 4
 #: Numbers get a deviation of at most 1 over this, and so are as loud as indicators.
-_QUIET = 2.0
+_QUIET = 1.5
 #: A weight on a column of a narrower range could overflow.
 UNDERFLOW = 1e-280
 

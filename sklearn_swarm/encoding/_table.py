@@ -13,6 +13,9 @@ from .._utils._typing import Array, Matrix
 CHUNK_ROWS = 2048
 #: A smaller share of the largest weight could vanish in float32.
 _NEGLIGIBLE = 1e-30
+#: For draws that must be the same in every fit. Data that was itself generated from a
+#: common seed, such as 0, would line up with that seed's draws.
+FIXED_SEED = 0x5A17C0DE
 
 
 def counted_rows(weights: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._utils._defaults import MAX_SIGNALS
 from .._utils._typing import Array
-from ._table import Table
+from ._table import FIXED_SEED, Table
 
 #: The share of the rows at either end that may be outliers. With more, a minority of
 #: real values beside one tight cluster would be taken for them.
@@ -86,7 +86,7 @@ def signals_of(table: Table) -> Array:
 
     Classes give zeros and ones. Numbers are standardised, with outliers drawn in.
     """
-    y, rng = table.targets[table.index], np.random.default_rng(0)
+    y, rng = table.targets[table.index], np.random.default_rng(FIXED_SEED)
     if y.ndim == 1:
         n_classes = int(y.max()) + 1
         if n_classes > MAX_SIGNALS:  # each signal splits the classes at random

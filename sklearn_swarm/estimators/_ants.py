@@ -195,8 +195,6 @@ class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
     array([0, 1, 2])
     """
 
-    tol: float | str = 1.5e-3
-
 
 @_classifier_doc
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -252,8 +250,6 @@ class ACORMLPRegressor(_GradientFree, BaseMLPRegressor):
     True
     """
 
-    tol: float | str = 1e-3
-
 
 @_regressor_doc
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -280,5 +276,3 @@ class HACORMLPRegressor(_Ants, BaseMLPRegressor):
     >>> HACORMLPRegressor(random_state=0).fit(X, y).score(X, y) > 0.95
     True
     """
-
-    tol: float | str = 1e-3

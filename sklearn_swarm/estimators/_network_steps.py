@@ -74,14 +74,16 @@ def choose(
     problem = Problem.pose(design, data.encoder, table, call.earlier)
     memory = getattr(estimator, "_colony_", None)
     state = State(call.rng, problem.weights(call.earlier), warm=True, memory=memory)
-    return Choice(problem, trials.strength(kept_alpha(estimator), len(table.index)), state)
+    return Choice(
+        problem, trials.strength(kept_alpha(estimator), len(table.index)), state
+    )
 
 
 def run(
     estimator: Any, call: Call, choice: Choice, data: Data, mapper: Mapper
 ) -> str | None:
     """Train on all the rows, and name the budget that cut it short, if any."""
-    (problem, strength, state), search = choice, estimator._search()
+    (problem, strength, state, looseness), search = choice, estimator._search()
     objective = problem.objective(problem.chunks(data.train.table), strength, mapper)
     cost, scoring = objective.loss_of, getattr(estimator, "scoring", None)
 
@@ -101,6 +103,8 @@ def run(
         if state.warm and state.weights is not None:
             state.loss = cost(state.weights)
     limits = limits_of(estimator, call, len(data.train.table.index))
+    if isinstance(estimator.tol, str):
+        limits = limits._replace(tol=looseness * limits.tol)
     label, unit = type(estimator).__name__, estimator._iteration
     with progress(estimator.verbose, estimator.max_iter, label, unit) as show:
         callbacks = [lambda step: show(step.loss), *callbacks_of(estimator, state)]
@@ -109,7 +113,7 @@ def run(
 
 def keep(estimator: Any, choice: Choice, n_rows: int) -> None:
     """Store the result of a fit."""
-    problem, strength, state = choice
+    problem, strength, state, _ = choice
     keep_curves(estimator, state)
     keep_model(estimator, problem.model(state.weights), strength)
     estimator._colony_ = state.memory if estimator.warm_start else None
@@ -140,9 +144,9 @@ def limits_of(
     estimator: Any, call: Call, n_rows: int, share_of_time: float = 1.0
 ) -> Limits:
     """When a run on `n_rows` stops, if it may use that share of `max_time`."""
-    tol = (
-        _defaults.tolerance(n_rows) if isinstance(estimator.tol, str) else estimator.tol
-    )
+    tol = estimator.tol
+    if isinstance(tol, str):
+        tol = _defaults.tolerance(n_rows, hasattr(estimator, "classes_"))
     deadline = call.started + share_of_time * (estimator.max_time or math.inf)
     return Limits(estimator.max_iter, estimator.n_iter_no_change, tol, deadline)
 

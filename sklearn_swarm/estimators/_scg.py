@@ -66,8 +66,6 @@ class SCGMLPRegressor(_ConjugateGradient, BaseMLPRegressor):
     True
     """
 
-    tol: float | str = 5e-4
-
 
 @describe(True, start=_START_DOC)
 @dataclass(repr=False, eq=False, kw_only=True)

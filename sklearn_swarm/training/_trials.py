@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Iterator
-from itertools import takewhile
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ _FINER = {True: (0.3, 0.0), False: (1.0, 0.01)}
 _HOPELESS = 2.0, 0.02
 #: Trials stop at this many times the final run's `tol`.
 _LOOSENESS = 3.0
+#: So does the final run, unless one more trial with this factor on `tol` gains `_LONGER`.
+_THOROUGH, _LONGER = 0.5, (0.0, 0.002)
 
 
 class Choice(NamedTuple):
@@ -40,6 +42,8 @@ class Choice(NamedTuple):
     problem: Problem
     strength: Strength
     state: State
+    #: A factor on the automatic `tol`.
+    looseness: float = 1.0
 
 
 class _Trial(NamedTuple):
@@ -76,7 +80,9 @@ class Trials:
         """The problem to solve on `table`, given an encoder that has seen no target."""
         n_rows, n_effective = len(table.index), table.n_effective()
         details = self._details(encoder, n_effective)
-        folds = _folds(table, self.design.classifies) if isinstance(self.alpha, str) else []
+        folds = (
+            _folds(table, self.design.classifies) if isinstance(self.alpha, str) else []
+        )
         if not folds:
             alpha = (
                 _defaults.HANDFUL_ALPHA if isinstance(self.alpha, str) else self.alpha
@@ -95,8 +101,15 @@ class Trials:
             fine, plain = (trial, best) if detail else (best, trial)
             if fine.beats(plain, *_FINER[details[0]]) == detail:
                 ladder, best = rival, trial
+        looseness = 1.0
+        if _defaults.may_try_longer(n_rows) and not self.out_of_time():
+            longer = ladder.run(best.alpha, best, _THOROUGH)
+            looseness = _LOOSENESS
+            if longer.beats(best, *_LONGER):
+                best, looseness = longer, _THOROUGH
         problem, weights = ladder.problems[0].widened(table, best.weights[0])
-        return Choice(problem, self.strength(best.alpha, n_rows), State(rng, weights))
+        strength = self.strength(best.alpha, n_rows)
+        return Choice(problem, strength, State(rng, weights), looseness)
 
     def strength(self, alpha: float, n_rows: int) -> Strength:
         """The penalties that go with `alpha`."""
@@ -114,7 +127,11 @@ class Trials:
         if not encoder.state["robust"] or not isinstance(self.detail, str):
             return [encoder.state["robust"] and bool(self.detail)]
         likely = _defaults.likely_detail(n_rows)
-        return [likely, not likely] if _defaults.may_try_detail(n_rows, self.design.classifies) else [False]
+        return (
+            [likely, not likely]
+            if _defaults.may_try_detail(n_rows, self.design.classifies)
+            else [False]
+        )
 
     def _pose(
         self, encoder: Encoder, detail: bool, table: Table, taught: Table
@@ -151,13 +168,17 @@ class _Ladder:
             for problem, (rows, held) in zip(self.problems, folds, strict=True)
         ]
 
-    def run(self, alpha: float, start: _Trial | None = None) -> _Trial:
+    def run(
+        self, alpha: float, start: _Trial | None = None, looseness: float = _LOOSENESS
+    ) -> _Trial:
         """Train under `alpha`, afresh or from a neighbouring trial's weights."""
         trials, weights, losses = self._trials, [], []
-        budget = math.ceil(trials.slowness * _defaults.trial_iterations(self._n_rows, not start))
+        budget = math.ceil(
+            trials.slowness * _defaults.trial_iterations(self._n_rows, not start)
+        )
         limits = trials.limits._replace(
             max_iter=min(trials.limits.max_iter, budget),
-            tol=_LOOSENESS * trials.limits.tol,
+            tol=looseness * trials.limits.tol,
         )
         for n, (chunks, judge, baseline) in enumerate(self._folds):
             objective = self.problems[n].objective(

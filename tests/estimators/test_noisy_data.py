@@ -15,7 +15,9 @@ STEERED = [swarm.HACORMLPRegressor, swarm.SCGMLPRegressor]
 STEERED_CLASSIFIERS = [swarm.HACORMLPClassifier, swarm.SCGMLPClassifier]
 steered = pytest.mark.parametrize("cls", STEERED)
 regressors = pytest.mark.parametrize("cls", [*STEERED, swarm.ACORMLPRegressor])
-classifiers = pytest.mark.parametrize("cls", [*STEERED_CLASSIFIERS, swarm.ACORMLPClassifier])
+classifiers = pytest.mark.parametrize(
+    "cls", [*STEERED_CLASSIFIERS, swarm.ACORMLPClassifier]
+)
 seeds = pytest.mark.parametrize("seed", range(2))
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
@@ -86,7 +88,11 @@ def test_a_straight_line_is_followed_a_little_past_the_data(cls, seed):
 @pytest.mark.parametrize("draw", ["normal", "uniform"])
 def test_a_skewed_column_is_straightened(cls, draw, seed):
     rng = np.random.default_rng(seed)
-    a, b = rng.normal(size=(2, 2400)) if draw == "normal" else rng.uniform(-2, 2, (2, 2400))
+    a, b = (
+        rng.normal(size=(2, 2400))
+        if draw == "normal"
+        else rng.uniform(-2, 2, (2, 2400))
+    )
     assert r2(cls, np.c_[a, np.exp(3 * b)], a + np.sin(2 * b), 400, seed) >= 0.95
 
 
@@ -125,7 +131,10 @@ def test_balanced_weights_find_a_very_rare_class(cls, seed):
 def test_copies_of_rows_do_not_fool_the_choice_of_penalty(cls, n_copied, seed):
     X, y = weak_signal(seed)
     rows = np.r_[:n_copied, :5500]
-    assert r2(cls, X[rows], y[rows], 500 + n_copied, seed) > r2(cls, X, y, 500, seed) - 0.05
+    assert (
+        r2(cls, X[rows], y[rows], 500 + n_copied, seed)
+        > r2(cls, X, y, 500, seed) - 0.05
+    )
 
 
 @regressors
