@@ -49,6 +49,8 @@ def learn_batch(estimator: Any, call: Call, design: Design, data: Data) -> None:
         table, encoder = data.train.table, data.encoder
     if earlier is None:
         stream, encoder = Stream(), _first_encoder(estimator, encoder, table)
+    if _is_gradient_free(estimator) and callable(design.hidden):
+        design = design._replace(hidden=_gradient_free_layers)
     problem, scales, weights = stream.pose(design, encoder, table, earlier)
     search, state = estimator._search(), State(call.rng, weights, warm=True)
     run = partial(_run, estimator, call, search, state)
@@ -69,11 +71,20 @@ def _run(
     def report(step: Step) -> Any:
         return estimator.callback(Progress.of(len(state.losses), step))
 
-    blind = getattr(estimator, "_optimizer", None) is ACOR
-    budget = min(_GRADIENT_FREE_ITER if blind else _BATCH_ITER, estimator.max_iter)
-    limits = Limits(budget, deadline=limits_of(estimator, call, 1).deadline)
+    budget = _GRADIENT_FREE_ITER if _is_gradient_free(estimator) else _BATCH_ITER
+    deadline = limits_of(estimator, call, 1).deadline
+    limits = Limits(min(budget, estimator.max_iter), deadline=deadline)
     callbacks = [] if estimator.callback is None else [report]
     train(state, search, objective, limits, None, callbacks)
+
+
+def _is_gradient_free(estimator: Any) -> bool:
+    return getattr(estimator, "_optimizer", None) is ACOR
+
+
+def _gradient_free_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    """A stream brings more evaluations than a fit, so each output gets three units."""
+    return _defaults.gradient_free_layers(n_rows, n_inputs, 3 * n_outputs)
 
 
 def _first_encoder(estimator: Any, encoder: Encoder, table: Table) -> Encoder:
