@@ -94,6 +94,15 @@ def test_a_target_that_is_constant_at_first_is_exact_and_then_learnt(cls):
     assert feed(model, X, Y).score(X_TEST, Y_TEST) > 0.8
 
 
+def test_the_colony_wakes_after_batches_that_taught_it_nothing():
+    model = feed(Regressor(random_state=0), X[:200], Y[:200])
+    for _ in range(150):
+        model.partial_fit(X[:1], model.predict(X[:1]))
+    before = model.score(X_TEST, Y_TEST)
+    feed(model, X[:800], Y[:800])
+    assert 1 - model.score(X_TEST, Y_TEST) < (1 - before) / 2
+
+
 def test_the_encoder_is_kept_and_a_later_outlier_is_harmless():
     model = feed(Regressor(random_state=0), X[:100], Y[:100])
     encoded, spoilt = model.encoder_.transform(X_TEST), X.copy()

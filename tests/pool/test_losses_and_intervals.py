@@ -71,7 +71,11 @@ def test_intervals_follow_a_column_that_the_mean_ignores_and_survive_skops():
     ratios = model.predict(X, return_std=True)[1] / deviation
     assert_allclose(np.quantile(ratios, [0.05, 0.95]), 1, atol=0.25)
     saved = skops.io.dumps(model)
-    trusted = [f"sklearn_swarm.{Regressor.__name__}", "sklearn_swarm.SCGMLPRegressor"]
+    trusted = skops.io.get_untrusted_types(data=saved)
+    assert {name for name in trusted if not name.startswith("sklearn.")} == {
+        "sklearn_swarm.PSOSelectiveEnsembleRegressor",
+        "sklearn_swarm.SCGMLPRegressor",
+    }
     assert_allclose(
         skops.io.loads(saved, trusted).predict_interval(X), np.c_[low, high]
     )
