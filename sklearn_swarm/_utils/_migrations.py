@@ -62,6 +62,9 @@ def _ensemble_to_3(state: State, defaults: State) -> State:
     if "estimators_" not in state:
         return state
     state["_labels_"] = [None] * len(state["estimators_"])
+    state["_schema_"] = None
+    if state.pop("_numeric_"):  # a built-in pool, which took only numbers
+        state["_schema_"] = [{"kind": "number"}] * state["n_features_in_"]
     state["_loss_"] = "squared_error"
     state.setdefault("n_iter_", len(state["loss_curve_"]))
     if "_noise_" in state:

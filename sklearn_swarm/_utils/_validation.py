@@ -1,49 +1,13 @@
 """Checks on the data that every estimator takes."""
 
-import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ._typing import Array
-
-_NOT_NUMBERS = [
-    (
-        "convert string|bytes/strings",
-        "text",
-        "Encode those columns first, for example with OneHotEncoder in a pipeline.",
-    ),
-    (
-        "(?i)(dtype|not) .*(datetime|timedelta|timestamp)",
-        "dates or durations",
-        "Turn those columns into numbers first, such as days since a fixed date.",
-    ),
-]
-
-
-def check_numbers(estimator: BaseEstimator, X: Any, *y: Any, **options: Any) -> Any:
-    """`validate_data` for finite numbers, dense or CSR, with advice on other types."""
-    try:
-        checked = validate_data(estimator, X, *y, accept_sparse="csr", **options)
-        rows = checked[0] if y else checked
-        if rows.dtype.kind in "mM":
-            raise TypeError(f"dtype {rows.dtype}")
-        if rows.dtype == object:  # scikit-learn 1.6 lets pandas' own strings through
-            rows = check_array(rows)
-    except (TypeError, ValueError) as error:
-        for pattern, content, remedy in _NOT_NUMBERS:
-            if re.search(pattern, str(error)):
-                raise ValueError(
-                    f"{type(estimator).__name__} needs numbers, but X holds {content} "
-                    f"({error}). {remedy}"
-                ) from error
-        raise
-    return (rows, checked[1]) if y else rows
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:

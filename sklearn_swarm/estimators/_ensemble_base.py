@@ -35,19 +35,20 @@ from ..pool import (
     CV,
     ESTIMATORS,
     Data,
-    Fitted,
     OwnPool,
     Plan,
     Pool,
     Predictions,
+    Reading,
     built_in_pool,
+    copies_in,
     is_built_in,
     is_named_list,
     is_prefit,
     listed,
     make_folds,
-    member_outputs,
     own_members,
+    thinned_folds,
 )
 from ..selection import (
     SELECTION_RULES,
@@ -57,12 +58,14 @@ from ..selection import (
     take_rows,
 )
 from ._ensemble_data import check_rows, make_router
+from ._ensemble_members import MemberMaker, outputs_in_batches
 from ._ensemble_published import PUBLISHED_NETWORK, PUBLISHED_SWARM
-from ._network_state import model_of
+from ._inputs import CATEGORICAL_FEATURES, accept_raw_tables, learn_rows
 
 RULES = SELECTION_RULES | {
     "estimators": ESTIMATORS,
     "n_estimators": integer(1),
+    "categorical_features": CATEGORICAL_FEATURES,
     "cv": CV,
     "race": BOOLEAN,
     "n_jobs": N_JOBS,
@@ -84,6 +87,7 @@ class BaseEnsemble(SavedEstimator):
     estimators: Any = None
     _: KW_ONLY
     n_estimators: int = 12
+    categorical_features: Any = "from_dtype"
     cv: Any = "auto"
     loss: str = "squared_error"
     max_members: int | None = None
@@ -133,8 +137,9 @@ class BaseEnsemble(SavedEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Numbers for a built-in pool. Members of your own receive it as it is.
+        X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
+            A built-in pool takes numbers on any scale, text, categories, booleans,
+            dates and gaps. Members of your own receive it as it is.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Class labels, or one or more numeric targets for a regressor.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -152,10 +157,10 @@ class BaseEnsemble(SavedEstimator):
             The fitted estimator.
         """
         plan = self._plan(X, y, sample_weight, groups, params)
-        pool = self._pool(plan)
         with one_thread():
+            pool = self._pool(plan, X)
             held = self._train(pool, plan)
-            chosen = self._select(held, pool.names, plan, X, sample_weight)
+            chosen = self._select(held, pool.names, plan, sample_weight)
             self._keep(chosen, held, pool.names, plan.data)
             fitted = pool.fit_chosen(plan, np.flatnonzero(self.support_).tolist())
         self.estimators_, self._labels_ = map(list, zip(*fitted, strict=True))
@@ -256,11 +261,11 @@ class BaseEnsemble(SavedEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        if members := listed(self.estimators):
-            for name in ("sparse", "allow_nan"):
-                takes = all(getattr(get_tags(m).input_tags, name) for _, m in members)
-                setattr(tags.input_tags, name, takes)
+        if not (members := listed(self.estimators)):
+            return accept_raw_tables(tags)
+        for name in ("sparse", "allow_nan"):
+            takes = all(getattr(get_tags(m).input_tags, name) for _, m in members)
+            setattr(tags.input_tags, name, takes)
         return tags
 
     def _named(self) -> dict[str, Any]:
@@ -275,21 +280,30 @@ class BaseEnsemble(SavedEstimator):
         check_method(params["method"], self.loss, params.get("scoring"))
         deadline = time.perf_counter() + (self.max_time or math.inf)
         forget_fit(self)
-        self._numeric_ = is_built_in(self.estimators)
-        data = self._check_data(check_rows(self, X, reset=True), *others)
+        if not is_built_in(self.estimators):
+            X = check_rows(self, X, reset=True)
+        data = self._check_data(X, *others)
         return Plan(data, [], make_rng(self.random_state), self.n_jobs, deadline)
 
-    def _pool(self, plan: Plan) -> Pool:
-        size, prefit = self.n_estimators, is_prefit(self.cv)
+    def _pool(self, plan: Plan, X: Any) -> Pool:
+        """The members, and on `plan` the folds to try them on."""
+        data, size, prefit = plan.data, self.n_estimators, is_prefit(self.cv)
         if prefit or not is_built_in(self.estimators):
             task = self.cv, is_classifier(self)
-            return OwnPool(own_members(self.estimators, size, *task, plan.rng), prefit)
-        kind = self.estimators == "mixed", self.race, self.cv is not None
-        return built_in_pool(self._network, size, *kind, plan.data, plan.rng)
+            members = own_members(self.estimators, size, *task, plan.rng)
+            plan.folds = make_folds(self.cv, data, lambda: copies_in(data), plan.rng)
+            self._schema_ = None
+            return OwnPool(members, prefit)
+        self._schema_, matrix = learn_rows(self, X, data.weights, len(data.y))
+        reading = Reading.of(self._schema_, matrix, data)
+        plan.folds = make_folds(self.cv, data, reading.copies, plan.rng)
+        plan.folds = thinned_folds(plan, reading, not isinstance(self.cv, str))
+        kind = size, self.estimators == "mixed", self.race
+        return built_in_pool(MemberMaker(self, data.task), *kind, reading, plan)
 
     def _train(self, pool: Pool, plan: Plan) -> Predictions:
         """The predictions to select on."""
-        folds, errors = make_folds(self.cv, plan.data, plan.rng), []
+        errors = []
         deadline = plan.deadline - _SELECTION_TIME * (self.max_time or 0)
         name = type(self).__name__
         with progress(self.verbose, len(pool.names), name, "member") as show:
@@ -299,17 +313,10 @@ class BaseEnsemble(SavedEstimator):
                 show(min(errors))
 
             watcher = done if self.verbose else None
-            return pool.predict_held_out(
-                replace(plan, folds=folds, deadline=deadline, done=watcher)
-            )
+            return pool.predict_held_out(replace(plan, deadline=deadline, done=watcher))
 
     def _select(
-        self,
-        held: Predictions,
-        names: list[str],
-        plan: Plan,
-        X: Any,
-        sample_weight: Any,
+        self, held: Predictions, names: list[str], plan: Plan, sample_weight: Any
     ) -> Bunch:
         data, params = plan.data, vars(self)
         options = {
@@ -332,7 +339,7 @@ class BaseEnsemble(SavedEstimator):
             quantile=data.task.quantile,
             classes=data.task.classes,
             names=[names[n] for n in held.members],
-            X=_as_given(X, data, held.rows) if callable(scoring) else None,
+            X=take_rows(data.X, held.rows) if callable(scoring) else None,
             callback=self.callback,
             **options,
         )
@@ -360,23 +367,13 @@ class BaseEnsemble(SavedEstimator):
     def _each_member(self, X: Any) -> Iterator[tuple[float, Array]]:
         """Each kept member's weight and outputs, of shape (n_rows, n_columns)."""
         check_is_fitted(self, "estimators_")
-        X, classes = check_rows(self, X, reset=False), getattr(self, "classes_", None)
-        members = map(Fitted, self.estimators_, self._labels_)
-        for weight, fitted in zip(self.weights_[self.support_], members, strict=True):
-            model = fitted.estimator
-            checked = self._numeric_ and isinstance(model, self._network)
-            if checked and (classes is None or len(model.classes_) == len(classes)):
-                yield weight, model_of(model).predict(X)  # X is checked only once
-            else:
-                yield weight, member_outputs(fitted, X, classes)
+        batches = zip(*outputs_in_batches(self, X), strict=True)
+        weights = self.weights_[self.support_]
+        return zip(weights, map(np.concatenate, batches), strict=True)
 
     def _mean(self, X: Any) -> Array:
-        total: Any = 0.0
-        for weight, outputs in self._each_member(X):
-            total += weight * outputs
-        return total
-
-
-def _as_given(X: Any, data: Data, rows: Array) -> Any:
-    """Some rows for a scorer, which may read a frame's columns by name."""
-    return take_rows(X if hasattr(X, "columns") else data.X, rows)
+        check_is_fitted(self, "estimators_")
+        weights = self.weights_[self.support_]
+        return np.concatenate(
+            [sum(map(np.multiply, weights, b)) for b in outputs_in_batches(self, X)]
+        )

@@ -11,19 +11,17 @@ from sklearn.utils.validation import validate_data
 from .._utils._typing import Array
 from .._utils._validation import (
     check_not_mixed,
-    check_numbers,
     check_sample_weight,
     encode_labels,
 )
-from ..pool import Data, Task, is_prefit, listed, prefit_classes
+from ..encoding import counted_rows
+from ..pool import Data, Task, is_built_in, is_prefit, listed, prefit_classes
 from ..selection import check_domain
 from ._labels import check_labels, class_weights
 
 
 def check_rows(model: Any, X: Any, reset: bool) -> Any:
-    """`X` as numbers for a built-in pool, and as it is for the user's own members."""
-    if model._numeric_:
-        return check_numbers(model, X, reset=reset)
+    """`X` as the user's own members get it."""
     if getattr(X, "ndim", 2) > 1 and (reset or hasattr(model, "n_features_in_")):
         validate_data(model, X, skip_check_array=True, reset=reset)
     return indexable(X)[0]
@@ -92,8 +90,10 @@ def _data(
         check_not_mixed(groups, "groups")
         groups = check_array(groups, dtype=None, ensure_2d=False, input_name="groups")
     X, y, groups = indexable(X, y, groups)
-    if weights is not None and model._numeric_:
-        weights = weights / weights.max()
+    if weights is not None and is_built_in(model.estimators):
+        given, weights = weights, np.zeros(len(weights))
+        rows = counted_rows(given)
+        weights[rows] = given[rows] / given.max()
         weights /= weights[weights > 0].mean()
     if metadata:
         routes = get_config()["enable_metadata_routing"]

@@ -6,18 +6,23 @@ from .._utils._docstrings import fill_doc
 
 POOL = """
 estimators : None, "mixed", estimator or list of (str, estimator), default=None
-    The pool. None is `n_estimators` varied networks. ``"mixed"`` adds two forests,
-    boosting, a linear and a kernel model to them. One estimator is cloned
+    The pool. None is `n_estimators` varied networks. ``"mixed"`` adds two boosters,
+    two forests, a linear and a kernel model to them. One estimator is cloned
     `n_estimators` times, each with its own seed. In a list, members that have no
     seed are given one, and ``"drop"`` in place of an estimator leaves it out.
 n_estimators : int, default=$n_estimators
     The number of networks or clones. A list ignores it.
+categorical_features : array-like, "from_dtype" or None, default=$categorical_features
+    For a built-in pool, the names, places or mask of columns whose numbers are codes.
+    ``"from_dtype"`` takes those of a categorical type. Text is categories in any case.
 cv : int, splitter, iterable, "auto", "prefit" or None, default=$cv
     Where the predictions to select on come from. With folds they are held-out
     predictions, and the kept members are then fitted on every row. A number gives
-    shuffled, stratified folds, and ``"auto"`` is 3 of them, or up to 6 for 250 rows or
-    fewer. With ``"prefit"``, the members are already fitted and
-    the data only selects. None selects on training error, which can overfit badly.
+    shuffled, stratified folds that keep the copies of a row together, and ``"auto"``
+    is 3 of them, or up to 6 for 250 rows or fewer. On a large table, a built-in pool
+    uses samples of the folds, and under ``"auto"`` only one or two folds. With
+    ``"prefit"``, the members are already fitted and the data only selects. None
+    selects on training error, which can overfit badly.
 race : bool, default=$race
     Train the built-in networks in rounds, each open only to the better ones that are
     still improving. False gives them all the same training.

@@ -1,5 +1,6 @@
 """From members and data to held-out predictions, and then to the fitted members."""
 
+from ._built_in import built_in_pool, thinned_folds
 from ._data import Data, Task
 from ._folds import CV, is_prefit, make_folds
 from ._listing import (
@@ -10,9 +11,10 @@ from ._listing import (
     own_members,
     prefit_classes,
 )
-from ._members import member_outputs
+from ._members import in_class_columns, member_outputs
+from ._networks import predict_encoded
 from ._own import OwnPool
-from ._race import built_in_pool
+from ._reading import Reading, copies_in
 from ._seam import Fitted, Plan, Pool, Predictions
 
 __all__ = [
@@ -24,8 +26,11 @@ __all__ = [
     "Plan",
     "Pool",
     "Predictions",
+    "Reading",
     "Task",
     "built_in_pool",
+    "copies_in",
+    "in_class_columns",
     "is_built_in",
     "is_named_list",
     "is_prefit",
@@ -33,5 +38,7 @@ __all__ = [
     "make_folds",
     "member_outputs",
     "own_members",
+    "predict_encoded",
     "prefit_classes",
+    "thinned_folds",
 ]

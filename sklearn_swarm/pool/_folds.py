@@ -1,6 +1,7 @@
 """From the `cv` parameter to folds."""
 
 import numbers
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.model_selection import GroupKFold, check_cv
 from .._utils._params import NONE, Rule, integer, one_of
 from .._utils._typing import Array
 from ._data import Data
+from ._shapes import n_folds
 
 Fold = tuple[Array, Array]
 
@@ -31,22 +33,27 @@ def is_prefit(cv: Any) -> bool:
     return isinstance(cv, str) and cv == "prefit"
 
 
-def make_folds(cv: Any, data: Data, rng: np.random.Generator) -> list[Fold]:
+def make_folds(
+    cv: Any, data: Data, copies: Callable[[], Array | None], rng: np.random.Generator
+) -> list[Fold]:
     """The training and held-out rows of each fold, without the rows of weight 0.
 
-    There are none if `cv` holds nothing out.
+    There are none if `cv` holds nothing out. `copies` gives each row a label that
+    it shares with its copies, and is called only if the folds are ours to make.
     """
     if cv is None or is_prefit(cv):
         return []
     rows = data.counted()
-    if isinstance(cv, str):  # "auto": few rows are cheap, and each one is missed
-        cv = min(max(1000 // len(rows), 3), 6)
+    if isinstance(cv, str):
+        cv = n_folds(len(rows))
         if data.groups is not None:
             cv = max(min(cv, len(np.unique(data.groups[rows]))), 2)
     if isinstance(cv, numbers.Integral):
-        together = _kept_together(data, rows)
-        pairs = _k_folds(int(cv), data, rows, together, rng)
-        folds = [(rows[a], rows[b]) for a, b in pairs]
+        if data.groups is None:
+            fold = _stratified(int(cv), data, rows, copies(), rng)
+        else:
+            fold = _grouped(int(cv), data.groups[rows], rng)
+        folds = [(rows[fold != n], rows[fold == n]) for n in range(int(cv))]
     else:
         splits = check_cv(cv).split(data.X, data.y, data.groups)
         index = np.arange(len(data.y))
@@ -68,28 +75,27 @@ def make_folds(cv: Any, data: Data, rng: np.random.Generator) -> list[Fold]:
     return folds
 
 
-def _kept_together(data: Data, rows: Array) -> Array | None:
-    """A label for each of `rows`, such that rows of one label must share a fold."""
-    return None if data.groups is None else data.groups[rows]
+def _grouped(k: int, groups: Array, rng: np.random.Generator) -> Array:
+    """Each row's fold, which it shares with its group."""
+    splitter = GroupKFold(k, shuffle=True, random_state=int(rng.integers(2**31)))
+    fold = np.empty(len(groups), int)
+    for number, (_, test) in enumerate(splitter.split(groups, groups=groups)):
+        fold[test] = number
+    return fold
 
 
-def _k_folds(
-    k: int, data: Data, rows: Array, groups: Array | None, rng: np.random.Generator
-) -> list[Fold]:
-    """Shuffled folds that keep groups whole, or else spread `y` evenly."""
+def _stratified(
+    k: int, data: Data, rows: Array, copies: Array | None, rng: np.random.Generator
+) -> Array:
+    """A fold for each of `rows`, that spreads `y` evenly and keeps copies together."""
     y = data.y[rows].reshape(len(rows), -1)[:, 0]
-    _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
-    fold = np.empty(len(rows), int)
-    if groups is not None:
-        splitter = GroupKFold(k, shuffle=True, random_state=int(rng.integers(2**31)))
-        for number, (_, test) in enumerate(splitter.split(y, groups=groups)):
-            fold[test] = number
-    else:
-        shuffled = rng.permutation(len(rows))
-        order = shuffled[np.argsort(level[shuffled], kind="stable")]
-        fold[order] = (np.arange(len(rows)) + rng.integers(k)) % k
-        if (
-            data.task.classes is not None
-        ):  # a class's only row must always be trained on
-            fold[counts[level] == 1] = -1
-    return [(np.flatnonzero(fold != n), np.flatnonzero(fold == n)) for n in range(k)]
+    level = np.unique(y, return_inverse=True)[1]
+    labels = rows if copies is None else copies[rows]
+    _, firsts, original = np.unique(labels, return_index=True, return_inverse=True)
+    shuffled, fold = rng.permutation(len(firsts)), np.empty(len(firsts), int)
+    order = shuffled[np.argsort(level[firsts][shuffled], kind="stable")]
+    fold[order] = (np.arange(len(firsts)) + rng.integers(k)) % k
+    if data.task.classes is not None:  # a class's only row must always be trained on
+        distinct = np.unique(level * len(firsts) + original) // len(firsts)
+        fold[original[np.bincount(distinct)[level] == 1]] = -1
+    return fold[original]

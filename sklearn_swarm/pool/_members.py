@@ -72,7 +72,13 @@ def member_outputs(fitted: Fitted, X: Any, classes: Array | None) -> Array:
     known = np.asarray(estimator.predict_proba(X))
     if known.dtype != np.float64:  # its rows sum to 1 only in its own precision
         known = known / known.sum(axis=1, keepdims=True, dtype=np.float64)
-    labels = estimator.classes_ if labels is None else labels
+    return in_class_columns(
+        known, estimator.classes_ if labels is None else labels, classes
+    )
+
+
+def in_class_columns(known: Array, labels: Array, classes: Array) -> Array:
+    """The probabilities of `labels`, with a column of zeros for each other class."""
     if np.array_equal(labels, classes):
         return known
     outputs = np.zeros((len(known), len(classes)))

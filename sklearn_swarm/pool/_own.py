@@ -21,16 +21,11 @@ _MANY_BYTES = 2**26
 
 
 class OwnPool:
-    """The user's own members, or any others that are trained in one go.
+    """The user's own members, or any others that are trained in one go."""
 
-    If it is `optional`, it may train no member at all when time is short.
-    """
-
-    def __init__(
-        self, members: list[Member], prefit: bool = False, optional: bool = False
-    ) -> None:
+    def __init__(self, members: list[Member], prefit: bool = False) -> None:
         self.names = [member.name for member in members]
-        self._members, self._prefit, self._optional = members, prefit, optional
+        self._members, self._prefit = members, prefit
         #: The members that are already fitted on every row, by number.
         self._finished: dict[int, Fitted] = {}
         #: The seconds that it would take to refit the members trained so far.
@@ -70,7 +65,7 @@ class OwnPool:
 
     def _in_time(self, plan: Plan) -> Iterator[int]:
         """The members that there is time for, or else the quickest one."""
-        needs, wanted = {}, not self._optional
+        needs, wanted = {}, True
         for number, member in enumerate(self._members):
             spare = plan.seconds_left() - self._reserve
             if spare <= 0:

@@ -1,125 +1,114 @@
-"""The members of the built-in pools."""
+"""The networks of the built-in pools."""
 
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import clone
-from sklearn.kernel_approximation import RBFSampler
-from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.multioutput import MultiOutputRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from ._data import Data
-from ._members import Member
+from . import _shapes
+from ._data import Task
+from ._reading import Reading
 
 
 class _Recipe(NamedTuple):
     activation: str
     hidden_layer_sizes: tuple[int, ...]
-    alpha: float
-    input_alpha: float = 0.0
+    detail: bool
+    #: The ridge in units of `penalty_unit`, and the group lasso in roots of that unit.
+    ridge: float
+    lasso: float
     init_scale: float = 1.0
-    loss: str = ""
-    head_start: int = 0
+    #: A factor on its iterations. Small networks under the lasso are cheap but slow.
+    patience: int = 1
+    #: Whether it takes Huber's loss in place of the squared error.
+    robust: bool = False
 
 
-# Light penalties suit smooth, clean targets; heavy ones, the group lasso and Huber's
-# loss suit noise, useless columns and outliers. Small networks under the lasso give
-# the smoothest fits, but start slowly. Any first few make a varied pool.
-_REGRESSION = [
-    _Recipe("softsign", (32, 32), 0.7, 0, 1.5),
-    _Recipe("tanh", (24, 12), 2, 10, 0.5),
-    _Recipe("tanh", (24, 12), 2),
-    _Recipe("relu", (48, 24), 1, 0, 0.7),
-    _Recipe("tanh", (12,), 0.02, 7, head_start=90),
-    _Recipe("softsign", (48,), 1, 0, 1.5),
-    _Recipe("softsign", (32, 24), 1, 0, 2),
-    _Recipe("tanh", (8, 4, 4), 0.3, 4, 0.7, head_start=60),
-    _Recipe("softsign", (48, 12), 0.5, 0, 2.5),
-    _Recipe("softsign", (24, 12), 1, 5, 0.5, "huber"),
-    _Recipe("tanh", (16,), 3, 20),
-    _Recipe("squareplus", (12,), 0.01, 3, 1.5, head_start=300),
+# Light penalties suit clean targets. Heavy ones, the group lasso and Huber's loss suit
+# noise, useless columns and outliers. Any first few make a varied pool.
+_MANY_ROWS = [
+    _Recipe("relu", (32, 24), True, 0.6, 3.5),
+    _Recipe("tanh", (24, 12), True, 0.5, 1.4),
+    _Recipe("relu", (32, 24), True, 3, 3.5),
+    _Recipe("softsign", (32, 24), True, 0.1, 0.4, 1.5),
+    _Recipe("relu", (48, 24), False, 0.5, 1, 0.7),
+    _Recipe("tanh", (24, 12), True, 2, 3),
+    _Recipe("squareplus", (24, 12), True, 0.15, 1.6, 1.5),
+    _Recipe("relu", (32, 24), True, 0.25, 1),
+    _Recipe("tanh", (24, 12), False, 0.1, 1.4, 0.5),
+    _Recipe("relu", (32, 24), True, 1.2, 8),
+    _Recipe("tanh", (16,), False, 3, 8, 0.5),
+    _Recipe("softsign", (32, 24), True, 1, 1, 1.5),
 ]
-_CLASSIFICATION = [
-    _Recipe("relu", (48,), 1),
-    _Recipe("softsign", (24, 12), 0.3, 0.5, 2),
-    _Recipe("relu", (32, 16), 2),
-    _Recipe("relu", (32,), 4),
-    _Recipe("relu", (32,), 0.5, 2),
-    _Recipe("tanh", (32,), 0.3),
-    _Recipe("relu", (48,), 0.2),
-    _Recipe("softsign", (32,), 1, 1, 2),
-    _Recipe("relu", (32, 16), 0.5, 0.5),
-    _Recipe("tanh", (16,), 2, 3),
-    _Recipe("softsign", (32, 16), 0.1, 0, 2),
-    _Recipe("relu", (48,), 2, 0.3),
+_FEW_NUMBERS = [
+    _Recipe("softsign", (32, 32), False, 0.2, 0, 1.5),
+    _Recipe("tanh", (24, 12), False, 0.7, 4, 0.5),
+    _Recipe("relu", (32, 24), True, 0.2, 1.5),
+    _Recipe("squareplus", (12,), False, 0.002, 1.2, 1.5, patience=3),
+    _Recipe("relu", (48, 24), False, 0.25, 0.5, 0.7),
+    _Recipe("tanh", (24, 12), True, 0.5, 1.4),
+    _Recipe("tanh", (12,), False, 0.007, 3, patience=2),
+    _Recipe("tanh", (16,), False, 2, 8, 0.5),
+    _Recipe("softsign", (32, 24), False, 0.06, 0, 2),
+    _Recipe("softsign", (24, 12), False, 0.3, 2.5, 0.5, robust=True),
+    _Recipe("tanh", (8, 4, 4), False, 0.1, 2, 0.7, patience=2),
+    _Recipe("softsign", (32, 24), True, 0.08, 0.3, 1.5),
 ]
-#: The most weights in a member's first layer, unless that leaves under four units.
-_MAX_FIRST_LAYER = 100_000
+_FEW_LABELS = [
+    _Recipe("relu", (48,), False, 0.4, 0.3),
+    _Recipe("softsign", (24, 12), False, 0.1, 0.3, 2),
+    _Recipe("relu", (32, 24), True, 1, 2),
+    _Recipe("relu", (48, 24), False, 1.5, 1.2, 0.7),
+    _Recipe("squareplus", (12,), False, 0.01, 2, 1.5),
+    _Recipe("tanh", (16,), False, 2, 5, 0.5),
+    _Recipe("relu", (32,), False, 2, 0),
+    _Recipe("relu", (32, 16), False, 0.2, 0.5),
+    _Recipe("tanh", (24, 12), True, 0.4, 1.2),
+    _Recipe("relu", (32, 16), False, 0.7, 0),
+    _Recipe("softsign", (32, 16), False, 0.03, 0, 2),
+    _Recipe("relu", (32,), True, 0.15, 0.8),
+]
 
 
-def networks(network: Any, n_members: int, data: Data) -> list[tuple[Member, int]]:
-    """Varied instances of the class `network`, each with its extra first iterations."""
-    task = data.task
-    recipes = cycle(_REGRESSION if task.classes is None else _CLASSIFICATION)
-    widen = 1 if len(data.counted()) < 5000 else 2
-    widest = max(4, _MAX_FIRST_LAYER // data.X.shape[1])
-    pool = []
-    for number, recipe in enumerate(islice(recipes, n_members)):
-        sizes = tuple(min(widen * size, widest) for size in recipe.hidden_layer_sizes)
-        settings = recipe._replace(hidden_layer_sizes=sizes)._asdict()
-        settings["loss"] = recipe.loss or network.loss
-        if task.classes is None and task.loss != "squared_error":
-            settings |= {"loss": task.loss, "quantile": task.quantile}
+class NetworkMember(NamedTuple):
+    """A network estimator's parameters, but for its budget."""
+
+    name: str
+    settings: dict[str, Any]
+    patience: int
+
+
+def networks(
+    n_members: int, reading: Reading, task: Task, rng: np.random.Generator
+) -> list[NetworkMember]:
+    """Varied networks, whose sizes and penalties suit the table's shape."""
+    table = reading.table
+    n_rows, n_distinct = len(table.index), reading.n_distinct()
+    recipes = _FEW_NUMBERS if task.classes is None else _FEW_LABELS
+    recipes = _MANY_ROWS if _shapes.favours_detail(n_distinct) else recipes
+    # Copies and uneven weights make the rows seem to say more than they do.
+    excess = n_rows / min(n_distinct, table.n_effective())
+    unit = _shapes.penalty_unit(n_rows / excess, n_distinct)
+    members = []
+    for number, recipe in enumerate(islice(cycle(recipes), n_members)):
+        sizes = _shapes.hidden_layers(
+            recipe.hidden_layer_sizes, n_rows, table.X.shape[1], task.n_columns
+        )
+        settings = {
+            "hidden_layer_sizes": sizes,
+            "activation": recipe.activation,
+            "alpha": recipe.ridge * unit * excess,
+            "input_alpha": recipe.lasso * (unit * excess) ** 0.5,
+            "detail": recipe.detail,
+            "init": "chaotic",
+            "init_scale": recipe.init_scale,
+            "n_iter_no_change": None,
+            "random_state": int(rng.integers(2**31)),
+        }
+        if task.classes is None:
+            robust = recipe.robust and task.loss == "squared_error"
+            settings["loss"] = "huber" if robust else task.loss
+            settings["quantile"] = task.quantile
         name = f"{recipe.activation}-{'x'.join(map(str, sizes))}-{number}"
-        del settings["head_start"]
-        member = network(
-            **settings, init="chaotic", scaling="standard", n_iter_no_change=None
-        )
-        pool.append((Member(name, member), recipe.head_start))
-    return pool
-
-
-def other_models(data: Data) -> list[Member]:
-    """Trees, a linear model and a kernel model, none of which stores training rows."""
-    from sklearn import ensemble  # slow to import, and only this pool needs it
-
-    sparse = issparse(data.X)
-    leaf = max(1, len(data.counted()) // 5000)  # bounds the size of the forests
-    linear: Any
-    task = data.task
-    if task.classes is None:
-        forest = ensemble.RandomForestRegressor(max_features=0.5, min_samples_leaf=leaf)
-        extra = ensemble.ExtraTreesRegressor(min_samples_leaf=leaf)
-        boosting = ensemble.HistGradientBoostingRegressor(
-            loss="absolute_error" if task.loss == "huber" else task.loss,
-            quantile=task.quantile if task.loss == "quantile" else None,
-        )
-        if data.y.ndim == 2:
-            boosting = MultiOutputRegressor(boosting)
-        linear = RidgeCV(np.logspace(-3, 3, 7))
-    else:
-        forest = ensemble.RandomForestClassifier(min_samples_leaf=leaf)
-        extra = ensemble.ExtraTreesClassifier(min_samples_leaf=leaf)
-        # Its own early stopping cannot split a class of one row.
-        boosting = ensemble.HistGradientBoostingClassifier(early_stopping=False)
-        linear = LogisticRegression(max_iter=1000)
-    scaler = StandardScaler(with_mean=not sparse)
-    features = RBFSampler(gamma=0.5 / data.X.shape[1], n_components=200)
-    for step in scaler, features:  # a data frame cannot hold sparse columns
-        step.set_output(transform="default")
-    models = {
-        "random_forest": forest,
-        "extra_trees": extra,
-        "boosting": boosting,
-        "linear": make_pipeline(scaler, linear),
-        "kernel": make_pipeline(scaler, features, linear),
-    }
-    if task.loss == "quantile":  # the others predict the mean
-        models = {} if np.ndim(task.quantile) else {"boosting": boosting}
-    if sparse:  # boosting would need it dense
-        models.pop("boosting", None)
-    return [Member(name, clone(model)) for name, model in models.items()]
+        members.append(NetworkMember(name, settings, recipe.patience))
+    return members

@@ -3,13 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .._utils._memory import check_memory
 from .._utils._typing import Array
+from ..encoding import Encoder
+from ..training import Choice
 from ._data import Data
 from ._folds import Fold
 
@@ -34,6 +36,10 @@ class Plan:
     def seconds_left(self) -> float:
         """The time until the deadline, which may be negative."""
         return self.deadline - time.perf_counter()
+
+    def part(self, share: float) -> "Plan":
+        """The same plan, with only that share of the time that is left."""
+        return replace(self, deadline=time.perf_counter() + share * self.seconds_left())
 
     def held_out_rows(self) -> Array:
         """The rows to select on, fold after fold."""
@@ -73,6 +79,24 @@ class Fitted(NamedTuple):
 
     estimator: Any
     labels: Array | None = None
+
+
+class Maker(Protocol):
+    """Makes the public estimators that a built-in pool's members end up as."""
+
+    def network(self, settings: dict[str, Any]) -> Any:
+        """An unfitted network."""
+
+    def trained_network(
+        self, settings: dict[str, Any], choice: Choice, n_rows: int
+    ) -> Any:
+        """The network that a finished run on `n_rows` stands for."""
+
+    def encoder(self, detail: bool) -> Any:
+        """An unfitted encoder."""
+
+    def fitted_encoder(self, encoder: Encoder) -> Any:
+        """The transformer for a fitted encoding."""
 
 
 class Pool(Protocol):

@@ -1,0 +1,75 @@
+"""Every rule of the pools that depends on the data's shape, each with its reason."""
+
+import math
+from collections.abc import Sequence
+
+from .._utils._defaults import HANDFUL_ALPHA, LEAST_ROWS_TO_VALIDATE
+
+#: Enough held-out rows to weigh a dozen members. More would only slow the selection.
+HELD_OUT_ROWS = 12_000
+#: Enough rows to carry a first layer over from one encoding to another.
+CARRYING_ROWS = 4000
+#: Forests and linear models gain little from more rows, and boosters outdo them there.
+SIMPLE_MODEL_ROWS = 30_000
+
+
+def n_folds(n_rows: int) -> int:
+    """Few rows are cheap to train on, and each one that a fold holds out is missed."""
+    return min(max(1000 // n_rows, 3), 6)
+
+
+def favours_detail(n_rows: int) -> bool:
+    """Ramps and steps mostly help from here, and mostly fit noise on fewer rows."""
+    return n_rows >= 1500
+
+
+def penalty_unit(n_rows: float, n_distinct: int) -> float:
+    """The ridge that suits moderate noise, and that the recipes' own are multiples of.
+
+    A handful of rows cannot show what is noise, so the networks just fit them.
+    """
+    if n_distinct < LEAST_ROWS_TO_VALIDATE:
+        return HANDFUL_ALPHA
+    return 20 * (n_rows / 8000) ** 0.6
+
+
+def hidden_layers(
+    sizes: Sequence[int], n_rows: int, n_columns: int, n_outputs: int
+) -> tuple[int, ...]:
+    """A recipe's layers, for this table.
+
+    Many rows pay for more units, and many outputs need them. Very wide input leaves
+    room for fewer in the first layer.
+    """
+    widen, least = 1 if n_rows < 12_000 else 1.5, min(2 * n_outputs, 64)
+    first, *rest = (max(round(widen * size), least) for size in sizes)
+    return min(first, max(4, 100_000 // n_columns)), *rest
+
+
+def race_rows(n_rows: int, n_telling: float) -> int:
+    """The most rows that a fold trains on. `n_telling` of all the rows carry signal.
+
+    A sample ranks the members well enough, unless a rare class is short of rows.
+    """
+    for_rare_class = 500 * n_rows / max(n_telling, 1)
+    return math.ceil(min(max(12_000, n_rows / 16, for_rare_class), 64_000))
+
+
+def final_iterations(n_iter: float, n_rows: int, n_raced: int) -> int:
+    """With many more rows than it raced on, a network's iterations are dear."""
+    return math.ceil(n_iter * min(3 * n_raced / n_rows, 1) ** 0.5)
+
+
+def final_trees(n_trees: int, n_rows: int, n_raced: int) -> int:
+    """With more rows than it was stopped on, a booster overfits later."""
+    return math.ceil(n_trees * min(n_rows / n_raced, 9) ** 0.5)
+
+
+def forest_leaf(n_rows: int) -> int:
+    """The fewest rows in a leaf, which bounds the size of a forest."""
+    return max(1, min(n_rows, SIMPLE_MODEL_ROWS) // 3000)
+
+
+def booster_leaf(n_rows: int) -> int:
+    """The fewest rows in a leaf. The usual 20 would leave a small table few splits."""
+    return min(max(n_rows // 100, 2), 20)
