@@ -162,7 +162,8 @@ class BaseEnsemble(SavedEstimator):
             held = self._train(pool, plan)
             chosen = self._select(held, pool.names, plan, sample_weight)
             self._keep(chosen, held, pool.names, plan.data)
-            fitted = pool.fit_chosen(plan, np.flatnonzero(self.support_).tolist())
+            kept = {n: abs(w) for n, w in enumerate(self.weights_) if w}
+            fitted = pool.fit_chosen(plan, kept)
         self.estimators_, self._labels_ = map(list, zip(*fitted, strict=True))
         return self
 

@@ -6,7 +6,7 @@ from .._utils._docstrings import fill_doc
 
 POOL = """
 estimators : None, "mixed", estimator or list of (str, estimator), default=None
-    The pool. None is `n_estimators` varied networks. ``"mixed"`` adds two boosters,
+    The pool. None is `n_estimators` varied networks. ``"mixed"`` adds a booster,
     two forests, a linear and a kernel model to them. One estimator is cloned
     `n_estimators` times, each with its own seed. In a list, members that have no
     seed are given one, and ``"drop"`` in place of an estimator leaves it out.

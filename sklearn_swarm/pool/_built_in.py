@@ -1,6 +1,7 @@
 """The built-in pools: networks, and in the mixed one other kinds of model too."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,8 @@ def built_in_pool(
     """The pool for `plan`, whose folds are those of `thinned_folds`."""
     data, table = plan.data, reading.table
     members = networks(n_networks, reading, data.task, plan.rng)
+    if _shapes.is_handful(reading.n_distinct()):
+        return OwnPool(_as_estimators(members, [], maker))
     others = other_members(data, is_sparse(table), plan.rng) if mixed else []
     if not plan.folds:
         return OwnPool(_as_estimators(members, others, maker))
@@ -45,12 +48,12 @@ def thinned_folds(plan: Plan, reading: Reading, every_fold: bool) -> list[Fold]:
     """Samples of large folds. Unless `every_fold` is wanted, a few may be enough."""
     n_rows, folds = len(reading.table.index), plan.folds
     n_trained = _shapes.race_rows(n_rows, reading.n_telling())
-    n_held = max(_shapes.HELD_OUT_ROWS, n_trained)
     if folds and not every_fold:
-        folds = folds[: max(round(n_held / len(folds[0][1])), 1)]
+        wanted = _shapes.held_out_rows(n_rows, reading.n_telling())
+        folds = folds[: math.ceil(wanted / len(folds[0][1]))]
     sample = plan.data.sample
     return [
-        (sample(train, n_trained, plan.rng), sample(test, n_held, plan.rng))
+        (sample(train, n_trained, plan.rng), sample(test, n_trained, plan.rng))
         for train, test in folds
     ]
 
@@ -58,7 +61,7 @@ def thinned_folds(plan: Plan, reading: Reading, every_fold: bool) -> list[Fold]:
 def _as_estimators(
     members: list[NetworkMember], others: list[OtherMember], maker: Maker
 ) -> list[Member]:
-    """Ordinary estimators, for when no rows are held out to race on."""
+    """Ordinary estimators, for when there are no rows to race on."""
     pool = [
         Member(name, maker.network(settings | {"max_iter": FULL_RACE * patience}))
         for name, settings, patience in members
@@ -89,8 +92,10 @@ class _Mixed:
         seconds = first.seconds_to_finish + second.seconds_to_finish
         return Predictions(values, members, first.rows, seconds)
 
-    def fit_chosen(self, plan: Plan, chosen: Sequence[int]) -> list[Fitted]:
+    def fit_chosen(self, plan: Plan, chosen: Mapping[int, float]) -> list[Fitted]:
         """Fit the others first: the networks can then use just the time left."""
         first = len(self._race.names)
-        rest = self._others.fit_chosen(plan, [n - first for n in chosen if n >= first])
-        return self._race.fit_chosen(plan, [n for n in chosen if n < first]) + rest
+        others = {n - first: w for n, w in chosen.items() if n >= first}
+        rest = self._others.fit_chosen(plan, others)
+        raced = {n: w for n, w in chosen.items() if n < first}
+        return self._race.fit_chosen(plan, raced) + rest

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.linear_model import Ridge
 
 from .._utils._fitting import one_thread
@@ -15,6 +16,7 @@ from ..encoding import Encoder, Table
 from ..network import Network, classification_head, regression_head
 from ..training import (
     NEVER_FINITE,
+    Choice,
     ConjugateGradient,
     Design,
     Limits,
@@ -79,6 +81,24 @@ def advance(
         if view.held is None:
             return state, None
         return state, predict_encoded(problem.model(state.weights), view.held)
+
+
+def averaged(
+    settings: Settings, shared: Problem, states: list[State]
+) -> tuple[Settings, Choice]:
+    """One wider network, whose output sums are the mean of those of some alike ones."""
+    network, n = problem_of(settings, shared).network, len(states)
+    sizes = tuple(n * size for size in settings["hidden_layer_sizes"])
+    settings = settings | {"hidden_layer_sizes": sizes}
+    weights: list[Any] = [state.weights for state in states]
+    first, *middle, last = network.blocks(np.array(weights))
+    blocks = [
+        np.hstack([*first]),
+        *(np.vstack([block_diag(*b[:, :-1]), b[:, -1].ravel()]) for b in middle),
+        np.vstack([*last[:, :-1] / n, last[:, -1].mean(axis=0)]),
+    ]
+    state = replace(states[0], weights=np.concatenate(blocks, axis=None))
+    return settings, Choice(problem_of(settings, shared), strength_of(settings), state)
 
 
 def predict_encoded(model: Model, encoded: Matrix) -> Array:

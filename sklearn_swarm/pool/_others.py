@@ -15,7 +15,7 @@ from ._data import Data, Task
 from ._members import seed
 
 #: The numbers of trees at which a booster and a forest are judged.
-_BOOSTER_STAGES, _FOREST_STAGES = (30, 80, 180, 400, 800), (8, 48)
+_BOOSTER_STAGES, _FOREST_STAGES = (30, 70, 160, 400), (8, 40)
 #: The trees of a booster that is not stopped on held-out rows.
 _BOOSTER_TREES = 150
 
@@ -42,10 +42,11 @@ def other_members(
     """Those that suit the task, the most useful first."""
     task, n_rows = data.task, len(data.counted())
     members = []
-    if not sparse:  # boosting would need it dense
+    means = task.loss != "quantile"  # only boosters predict anything else
+    if not sparse:  # boosting would need it dense, and forests are slow and poor on it
         members += _boosters(task, n_rows, data.y.ndim == 2)
-    if task.loss != "quantile":  # the others predict the mean
-        members += _forests(task, n_rows) + _smooth_models(task, sparse)
+        members += _forests(task, n_rows) if means else []
+    members += _smooth_models(task, sparse) if means else []
     for member in members:
         seed(member.model, rng, overwrite=True)
     return members
@@ -62,28 +63,18 @@ def _boosters(task: Task, n_rows: int, several_outputs: bool) -> list[OtherMembe
             loss="absolute_error" if task.loss == "huber" else task.loss,
             quantile=task.quantile if task.loss == "quantile" else None,
         )
-    # The folds stop them. Their own split would part copies, and fail on a rare class.
+    # The folds stop it. Its own split would part copies, and fail on a rare class.
     booster.set_params(
         early_stopping=False,
         max_iter=_BOOSTER_TREES,
         min_samples_leaf=_shapes.booster_leaf(n_rows),
         l2_regularization=1.0,
+        max_leaf_nodes=20,
+        max_features=0.3,
     )
-    kinds = {
-        "boosting": {"max_leaf_nodes": 24, "learning_rate": 0.08, "max_features": 0.3},
-        "shallow_boosting": {
-            "max_leaf_nodes": 6,
-            "learning_rate": 0.1,
-            "max_features": 0.4,
-        },
-    }
-    models = {name: clone(booster).set_params(**own) for name, own in kinds.items()}
     if several_outputs:
-        return [OtherMember("boosting", MultiOutputRegressor(models["boosting"]))]
-    return [
-        OtherMember(name, model, size="max_iter", stages=_BOOSTER_STAGES)
-        for name, model in models.items()
-    ]
+        return [OtherMember("boosting", MultiOutputRegressor(booster))]
+    return [OtherMember("boosting", booster, size="max_iter", stages=_BOOSTER_STAGES)]
 
 
 def _forests(task: Task, n_rows: int) -> list[OtherMember]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class OwnPool:
         members = np.array(trained, int)
         return Predictions(values[: len(members)], members, rows, self._reserve)
 
-    def fit_chosen(self, plan: Plan, chosen: Sequence[int]) -> list[Fitted]:
+    def fit_chosen(self, plan: Plan, chosen: Mapping[int, float]) -> list[Fitted]:
         """The members of those numbers, fitted on every row."""
         if self._finished:
             return [self._finished[n] for n in chosen]

@@ -1,7 +1,7 @@
 """The built-in networks, which race each other in rounds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,9 +11,9 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._utils._typing import Array
 from ..encoding import Table
 from ..selection import select_members
-from ..training import Choice, Model, Problem
+from ..training import Model, Problem
 from . import _shapes
-from ._networks import advance, carried_over, problem_of, strength_of
+from ._networks import advance, averaged, carried_over, problem_of
 from ._recipes import NetworkMember
 from ._seam import Fitted, Maker, Plan, Predictions
 from ._views import Views
@@ -25,10 +25,13 @@ FULL_RACE = sum(n_iter for n_iter, _ in _ROUNDS)
 _USEFUL = 0.08
 #: A network runs in the next round only if this one cut its error by this share.
 _LEAST_GAIN = 0.01
-#: A network that still gained this share in the last round is far from finished,
+#: A kept network goes on with all the rows for this share of its iterations so far.
+#: If one that was stopped early went on for longer, it would overfit.
+_SHORT_FINISH = 0.4
+#: One that still gained this share in its last round is far from finished,
 _STEEP_GAIN = 0.03
-#: and goes on with all the rows for this many times its iterations so far.
-_EXTENSION = 2.0
+#: and goes on for this share.
+_LONG_FINISH = 1.3
 #: The share of the networks' time that the race may take. The rest is for the refit.
 _RACE_TIME = 0.6
 
@@ -55,7 +58,8 @@ class _Entrant:
 
     def more_iterations(self) -> float:
         """How long it should go on for, with all the rows."""
-        return self.n_iter * (_EXTENSION if _STEEP_GAIN < self.gain < math.inf else 1)
+        steep = _STEEP_GAIN < self.gain < math.inf
+        return self.n_iter * (_LONG_FINISH if steep else _SHORT_FINISH)
 
 
 class Race:
@@ -81,14 +85,16 @@ class Race:
         rows = plan.held_out_rows()
         return Predictions(values[: len(members)], np.array(members), rows, reserve)
 
-    def fit_chosen(self, plan: Plan, chosen: Sequence[int]) -> list[Fitted]:
+    def fit_chosen(self, plan: Plan, chosen: Mapping[int, float]) -> list[Fitted]:
         """Go on with one encoding at a time, so that only one is held in memory."""
         table, fitted = (
             self._views.final_table(plan.seconds_left()),
             dict[int, Fitted](),
         )
-        for detail in False, True:
-            group = [n for n in chosen if self._settings(n)["detail"] == detail]
+        for detail in True, False:
+            group = {
+                n: w for n, w in chosen.items() if self._settings(n)["detail"] == detail
+            }
             if group:
                 part = plan.part(len(group) / (len(chosen) - len(fitted)))
                 fitted.update(zip(group, self._finish(group, table, part), strict=True))
@@ -159,34 +165,46 @@ class Race:
         _report([e for e, stay in zip(running, stays, strict=True) if not stay], plan)
         return [e for e, stay in zip(running, stays, strict=True) if stay]
 
-    def _finish(self, group: list[int], table: Table, plan: Plan) -> list[Fitted]:
-        """Networks of one encoding, each trained on from one of its folds."""
-        entrants, settings = (
-            [self._entrants[n] for n in group],
-            [*map(self._settings, group)],
-        )
-        view = self._views.final_view(table, settings[0]["detail"])
-        models = [self._entrants[n].model(fold=n) for n in group]
-        models = carried_over(models, view.problem.encoder, table)
-        problems = [problem_of(own, view.problem) for own in settings]
-        n_rows, n_raced = len(table.index), len(self._views.tables[0].index)
-        budgets = [
-            _shapes.final_iterations(e.more_iterations(), n_rows, n_raced)
-            for e in entrants
-        ]
-        seconds = _seconds_each(plan, len(group))
-        results = Parallel(plan.n_jobs)(
-            delayed(advance)(own, view, problem.weights(model), n_iter, seconds)
-            for own, problem, model, n_iter in zip(
-                settings, problems, models, budgets, strict=True
+    def _finish(
+        self, group: dict[int, float], table: Table, plan: Plan
+    ) -> list[Fitted]:
+        """Networks of one encoding, each trained on from some of its folds."""
+        view = self._views.final_view(table, self._settings(min(group))["detail"])
+        sizes = len(table.index), len(self._views.tables[0].index)
+        budgets = {
+            n: _shapes.final_iterations(self._entrants[n].more_iterations(), *sizes)
+            for n in group
+        }
+        runs = [
+            (n, self._entrants[n].model(fold=n + twin))
+            for n, weight in group.items()
+            for twin in range(
+                min(_shapes.n_twins(weight, *sizes), len(self._views.tables))
             )
+        ]
+        numbers, models = zip(*runs, strict=True)
+        models = carried_over(models, view.problem.encoder, table)
+        seconds = _seconds_each(plan, len(runs))
+        results = Parallel(plan.n_jobs)(
+            delayed(advance)(
+                self._settings(n),
+                view,
+                problem_of(self._settings(n), view.problem).weights(model),
+                budgets[n],
+                seconds,
+            )
+            for n, model in zip(numbers, models, strict=True)
         )
         fitted = []
-        for n, (state, _) in enumerate(results):
-            n_iter = entrants[n].n_iter + budgets[n]
-            choice = Choice(problems[n], strength_of(settings[n]), state)
-            own = settings[n] | {"max_iter": n_iter}
-            fitted.append(Fitted(self._maker.trained_network(own, choice, n_rows)))
+        for n in group:
+            states = [s for m, (s, _) in zip(numbers, results, strict=True) if m == n]
+            own = self._settings(n) | {
+                "max_iter": self._entrants[n].n_iter + budgets[n]
+            }
+            network = self._maker.trained_network(
+                *averaged(own, view.problem, states), sizes[0]
+            )
+            fitted.append(Fitted(network))
         return fitted
 
 
@@ -201,6 +219,7 @@ def _useful(entrants: list[_Entrant], plan: Plan) -> set[str]:
         data.y[rows],
         method="greedy",
         sample_weight=None if data.weights is None else data.weights[rows],
+        random_state=0,
         loss=data.task.loss,
         quantile=data.task.quantile,
         classes=data.task.classes,

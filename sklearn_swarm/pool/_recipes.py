@@ -89,6 +89,7 @@ def networks(
     # Copies and uneven weights make the rows seem to say more than they do.
     excess = n_rows / min(n_distinct, table.n_effective())
     unit = _shapes.penalty_unit(n_rows / excess, n_distinct)
+    lasso_unit = 0 if _shapes.is_handful(n_distinct) else (unit * excess) ** 0.5
     members = []
     for number, recipe in enumerate(islice(cycle(recipes), n_members)):
         sizes = _shapes.hidden_layers(
@@ -98,7 +99,7 @@ def networks(
             "hidden_layer_sizes": sizes,
             "activation": recipe.activation,
             "alpha": recipe.ridge * unit * excess,
-            "input_alpha": recipe.lasso * (unit * excess) ** 0.5,
+            "input_alpha": recipe.lasso * lasso_unit,
             "detail": recipe.detail,
             "init": "chaotic",
             "init_scale": recipe.init_scale,

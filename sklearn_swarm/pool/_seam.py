@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -107,5 +107,5 @@ class Pool(Protocol):
     def predict_held_out(self, plan: Plan) -> Predictions:
         """Train at least one member, and as many as the deadline allows."""
 
-    def fit_chosen(self, plan: Plan, chosen: Sequence[int]) -> list[Fitted]:
-        """The members of those numbers, fitted on every row."""
+    def fit_chosen(self, plan: Plan, chosen: Mapping[int, float]) -> list[Fitted]:
+        """The members of those numbers, with those weights, fitted on every row."""

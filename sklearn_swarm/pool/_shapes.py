@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from .._utils._defaults import HANDFUL_ALPHA, LEAST_ROWS_TO_VALIDATE
 
-#: Enough held-out rows to weigh a dozen members. More would only slow the selection.
-HELD_OUT_ROWS = 12_000
 #: Enough rows to carry a first layer over from one encoding to another.
 CARRYING_ROWS = 4000
 #: Forests and linear models gain little from more rows, and boosters outdo them there.
@@ -23,12 +21,14 @@ def favours_detail(n_rows: int) -> bool:
     return n_rows >= 1500
 
 
-def penalty_unit(n_rows: float, n_distinct: int) -> float:
-    """The ridge that suits moderate noise, and that the recipes' own are multiples of.
+def is_handful(n_distinct: int) -> bool:
+    """So few rows cannot show what is noise, nor steer a race, nor grow a tree."""
+    return n_distinct < LEAST_ROWS_TO_VALIDATE
 
-    A handful of rows cannot show what is noise, so the networks just fit them.
-    """
-    if n_distinct < LEAST_ROWS_TO_VALIDATE:
+
+def penalty_unit(n_rows: float, n_distinct: int) -> float:
+    """The ridge that suits moderate noise, of which the recipes' are multiples."""
+    if is_handful(n_distinct):
         return HANDFUL_ALPHA
     return 20 * (n_rows / 8000) ** 0.6
 
@@ -55,9 +55,22 @@ def race_rows(n_rows: int, n_telling: float) -> int:
     return math.ceil(min(max(12_000, n_rows / 16, for_rare_class), 64_000))
 
 
+def held_out_rows(n_rows: int, n_telling: float) -> float:
+    """Enough rows to weigh a dozen members, so that further folds are not needed."""
+    return max(5000, 500 * n_rows / max(n_telling, 1))
+
+
 def final_iterations(n_iter: float, n_rows: int, n_raced: int) -> int:
     """With many more rows than it raced on, a network's iterations are dear."""
     return math.ceil(n_iter * min(3 * n_raced / n_rows, 1) ** 0.5)
+
+
+def n_twins(weight: float, n_rows: int, n_raced: int) -> int:
+    """From how many folds a kept network goes on. Their mean has less of their chance.
+
+    That matters for a heavy member, and not when there are many rows.
+    """
+    return 1 if n_rows > 2 * n_raced else min(max(round(8 * weight), 1), 3)
 
 
 def final_trees(n_trees: int, n_rows: int, n_raced: int) -> int:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +60,7 @@ class StagedPool:
         members, rows = np.arange(len(self._best)), plan.held_out_rows()
         return Predictions(values[: len(members)], members, rows, self._reserve)
 
-    def fit_chosen(self, plan: Plan, chosen: Sequence[int]) -> list[Fitted]:
+    def fit_chosen(self, plan: Plan, chosen: Mapping[int, float]) -> list[Fitted]:
         """Pipelines of the final encoder and a model fitted on its output."""
         table = self._views.final_table(plan.seconds_left())
         members = [self._members[n] for n in chosen]

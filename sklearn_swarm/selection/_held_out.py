@@ -77,4 +77,6 @@ def take_rows(X: Any, rows: Array) -> Any:
     """Some rows of an array, a sparse matrix, a data frame or a list."""
     if isinstance(X, list | tuple):
         return [X[row] for row in rows]
+    if hasattr(X, "num_rows"):  # an Arrow table
+        return X.take(rows)
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]

@@ -10,7 +10,8 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_swarm as swarm
-from tests.helpers import data_for, quick
+from tests.helpers import data_for, outputs, quick
+from tests.raw_tables import raw_table, target_for
 
 
 class Witness(RegressorMixin, BaseEstimator):
@@ -52,6 +53,19 @@ def test_pools_and_searches_run_on_the_workers_and_give_the_local_model(client):
         witnesses.fit(X, y)
     workers = set(client.run(os.getpid).values())
     assert {member.pid_ for member in witnesses.estimators_} <= workers
+
+
+@pytest.mark.parametrize(
+    "cls", [swarm.PSOSelectiveEnsembleRegressor, swarm.PSOSelectiveEnsembleClassifier]
+)
+def test_a_raw_frame_gives_the_local_model(client, cls):
+    table, y = raw_table()
+    model = quick(cls, estimators="mixed", n_estimators=3, n_jobs=2)
+    with joblib.parallel_config("sequential"):
+        expected = outputs(model.fit(table, target_for(model, y)), table)
+    with joblib.parallel_config("dask"):
+        model.fit(table, target_for(model, y))
+    assert_array_equal(outputs(model, table), expected)
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])

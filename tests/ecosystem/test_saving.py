@@ -58,8 +58,13 @@ def test_a_saved_model_does_not_grow_with_its_training_data(cls):
         if hasattr(cls, "predict_members")
         else {"hidden_layer_sizes": 32, "detail": False}
     )
+    if hasattr(cls, "predict_members"):  # past the rows that choose its network
+        X, y = np.tile(X, (20, 1)), np.tile(y, 20)
+    times = 3 if len(y) > 150 else 14
     small = pickle.dumps(quick(cls, **params).fit(X, y))
-    large = pickle.dumps(quick(cls, **params).fit(np.tile(X, (14, 1)), np.tile(y, 14)))
+    large = pickle.dumps(
+        quick(cls, **params).fit(np.tile(X, (times, 1)), np.tile(y, times))
+    )
     assert len(large) < len(small) + 7000  # curves may be longer
     assert X[0].tobytes() not in large
 

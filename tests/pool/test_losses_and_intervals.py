@@ -180,6 +180,7 @@ def test_the_loss_reaches_the_built_in_members(estimators):
     X, y = data_for(Regressor)
     y = np.random.default_rng(0).normal(y, 5)
     model = quick(Classic, estimators=estimators, loss="quantile", quantile=0.8)
-    members = model.fit(X, y).estimators_
+    kept = model.fit(X, y).estimators_
+    members = [m[-1] if hasattr(m, "steps") else m for m in kept]
     assert {(member.loss, member.quantile) for member in members} == {("quantile", 0.8)}
     assert np.mean(y < model.predict(X)) == pytest.approx(0.8, abs=0.1)
