@@ -134,7 +134,7 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
     if cls in ENSEMBLES:
         X, y = X[:60], y[:60]
         if cls in CLASSIFIERS:  # a task on which no one member is best
-            X, y = make_moons(60, noise=0.3, random_state=2)
+            X, y = make_moons(60, noise=0.3, random_state=1)
         setting = {"n_estimators": 5} | {
             "quantile": {"loss": "quantile"},
             "n_restarts": {"n_iter_no_change": 2},

@@ -41,7 +41,6 @@ from ..pool import (
     Predictions,
     Reading,
     built_in_pool,
-    copies_in,
     is_built_in,
     is_named_list,
     is_prefit,
@@ -292,12 +291,12 @@ class BaseEnsemble(SavedEstimator):
         if prefit or not is_built_in(self.estimators):
             task = self.cv, is_classifier(self)
             members = own_members(self.estimators, size, *task, plan.rng)
-            plan.folds = make_folds(self.cv, data, lambda: copies_in(data), plan.rng)
+            plan.folds = make_folds(self.cv, data, plan.rng)
             self._schema_ = None
             return OwnPool(members, prefit)
         self._schema_, matrix = learn_rows(self, X, data.weights, len(data.y))
         reading = Reading.of(self._schema_, matrix, data)
-        plan.folds = make_folds(self.cv, data, reading.copies, plan.rng)
+        plan.folds = make_folds(self.cv, data, plan.rng, lambda _: reading.copies())
         plan.folds = thinned_folds(plan, reading, not isinstance(self.cv, str))
         kind = size, self.estimators == "mixed", self.race
         return built_in_pool(MemberMaker(self, data.task), *kind, reading, plan)

@@ -14,7 +14,7 @@ from ._listing import (
 from ._members import in_class_columns, member_outputs
 from ._networks import predict_encoded
 from ._own import OwnPool
-from ._reading import Reading, copies_in
+from ._reading import Reading
 from ._seam import Fitted, Plan, Pool, Predictions
 
 __all__ = [
@@ -29,7 +29,6 @@ __all__ = [
     "Reading",
     "Task",
     "built_in_pool",
-    "copies_in",
     "in_class_columns",
     "is_built_in",
     "is_named_list",

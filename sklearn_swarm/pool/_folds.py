@@ -10,6 +10,7 @@ from sklearn.model_selection import GroupKFold, check_cv
 from .._utils._params import NONE, Rule, integer, one_of
 from .._utils._typing import Array
 from ._data import Data
+from ._reading import copies_in
 from ._shapes import n_folds
 
 Fold = tuple[Array, Array]
@@ -34,7 +35,10 @@ def is_prefit(cv: Any) -> bool:
 
 
 def make_folds(
-    cv: Any, data: Data, copies: Callable[[], Array | None], rng: np.random.Generator
+    cv: Any,
+    data: Data,
+    rng: np.random.Generator,
+    copies: Callable[[Data], Array | None] = copies_in,
 ) -> list[Fold]:
     """The training and held-out rows of each fold, without the rows of weight 0.
 
@@ -50,7 +54,7 @@ def make_folds(
             cv = max(min(cv, len(np.unique(data.groups[rows]))), 2)
     if isinstance(cv, numbers.Integral):
         if data.groups is None:
-            fold = _stratified(int(cv), data, rows, copies(), rng)
+            fold = _stratified(int(cv), data, rows, copies(data), rng)
         else:
             fold = _grouped(int(cv), data.groups[rows], rng)
         folds = [(rows[fold != n], rows[fold == n]) for n in range(int(cv))]
