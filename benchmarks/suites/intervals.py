@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from mapie.regression import SplitConformalRegressor
 from sklearn.datasets import make_friedman1
+from sklearn.linear_model import LinearRegression
 
 from sklearn_swarm import PSOSelectiveEnsembleRegressor
 
@@ -28,14 +29,20 @@ def run(options: Options) -> Iterator[dict]:
     for data, noise in options.some(_sets(options)):
         X, y, X_test, y_test = raw_split(data, 0, 300 if options.quick else 2000)
         model = PSOSelectiveEnsembleRegressor(random_state=0, **options.pool).fit(X, y)
-        rival = SplitConformalRegressor(model, COVERAGE, prefit=True)
-        rival.conformalize(X_test[:_CALIBRATION], y_test[:_CALIBRATION])
+        # MAPIE probes a model with a row of zeros, which are no dates. So it gets the
+        # predictions, and a line that hands them on.
+        made, same = (
+            model.predict(X_test)[:, None],
+            LinearRegression().fit([[0], [1]], [0, 1]),
+        )
+        rival = SplitConformalRegressor(same, COVERAGE, prefit=True)
+        rival.conformalize(made[:_CALIBRATION], y_test[:_CALIBRATION])
         X_test, y_test = X_test[_CALIBRATION:], y_test[_CALIBRATION:]
         ours = model.predict_interval(X_test, COVERAGE)
         order = np.argsort(
             np.diff(ours)[:, 0] if noise is None else noise[X_test.index]
         )
-        theirs = rival.predict_interval(X_test)[1][..., 0]
+        theirs = rival.predict_interval(made[_CALIBRATION:])[1][..., 0]
         for name, bounds in {"ours": ours, "MAPIE": theirs}.items():
             yield {"data": data.name, "model": name} | _judge(bounds, y_test, order)
 

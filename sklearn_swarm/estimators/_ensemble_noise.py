@@ -33,10 +33,11 @@ _NETWORK: dict[str, Any] = {
 
 
 class NoiseLearner(NamedTuple):
-    """The rows that an ensemble held out, and its `max_time`."""
+    """The rows that an ensemble held out, and the parameters that concern them."""
 
     data: Data
     max_time: float | None = None
+    categorical_features: Any = "from_dtype"
 
     def cross_fit(self, ratios: Array) -> tuple[list[SCGMLPRegressor], Array]:
         """Learn `ratios`, of shape (n_rows, n_outputs), of errors to their usual size.
@@ -56,14 +57,15 @@ class NoiseLearner(NamedTuple):
     def _cross_fit(
         self, ratios: Array, keys: Array
     ) -> tuple[list[SCGMLPRegressor], Array]:
-        # A row's copy in another fold would give its error away.
-        groups = keys if self.data.groups is None else self.data.groups
-        data = self.data._replace(y=ratios, groups=groups, metadata={})
+        data = self.data._replace(y=ratios, metadata={})
         seconds = self.max_time and self.max_time * _TIME / _N_FOLDS
         networks, logs, rng = [], np.zeros_like(ratios), np.random.default_rng(0)
-        for seed, (train, test) in enumerate(make_folds(_N_FOLDS, data, rng)):
+        given = {"max_time": seconds, "categorical_features": self.categorical_features}
+        # A row's copy in another fold would give its error away.
+        folds = make_folds(_N_FOLDS, data, rng, lambda _: keys)
+        for seed, (train, test) in enumerate(folds):
             rows = data.take(data.sample(train, _MOST_ROWS, rng))
-            network = SCGMLPRegressor(**_NETWORK, max_time=seconds, random_state=seed)
+            network = SCGMLPRegressor(**_NETWORK | given, random_state=seed)
             networks.append(network.fit(rows.X, rows.y, rows.weights))
             logs[test] = log_noise([network], take_rows(data.X, test))
         return networks, logs

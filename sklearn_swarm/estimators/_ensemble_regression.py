@@ -126,7 +126,8 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         self._levels_ = np.array(self.quantile, float) if several else None
         data, kept = data.take(held.rows), chosen.support
         clues = Clues.of(data.X, held.values[kept], chosen.weights[kept])
-        y, learner = data.y.reshape(len(data.y), -1), NoiseLearner(data, self.max_time)
+        y = data.y.reshape(len(data.y), -1)
+        learner = NoiseLearner(data, self.max_time, self.categorical_features)
         self._spread_ = Spread.fit(clues, y, data.weights, learner).state
 
     def _clues(self, X: Any) -> Clues:
