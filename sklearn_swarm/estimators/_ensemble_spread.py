@@ -3,8 +3,8 @@
 A small model gives each row a scale, from a few clues: the prediction, the members'
 disagreement and, where it helps, what networks have learnt of the noise from `X`. The
 held-out errors, divided by their scales, are the scores of conformal prediction (Lei et
-al., 2018), of which a grid of quantiles is kept. The state is a dict of those networks
-and of plain arrays, whose last axis is the output.
+al., 2018), of which grids of quantiles are kept, from quiet rows to noisy ones. The
+state holds those networks and plain arrays, whose last axis is the output.
 """
 
 from typing import Any, NamedTuple
@@ -24,6 +24,10 @@ _KNOTS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _PENALTY = 6.0
 #: Errors over this many times their scale count as no larger when it is learnt.
 _OUTLIER = 10.0
+#: Scores are kept apart for so many bands of scales, each of at least so many rows.
+_N_BANDS, _BAND_ROWS = 5, 400
+#: With fewer of a band's scores beyond a bound, it comes from the scores of all rows.
+_LEAST_MISSES = 4
 _N_STEPS, _STEP = 15, 0.7
 
 
@@ -70,34 +74,32 @@ class Spread:
             else:
                 networks = []
         scores = errors / np.exp(scale.left_out)
-        options: Any = {"axis": 0, "weights": weights, "method": "inverted_cdf"}
-        bound = np.quantile(abs(scores), _COVERAGE, **options) / _Z
-        # Where nearly every row is exact, that quantile says nothing of the others.
-        deviation = np.sqrt(weights @ scores**2 / n_rows)
-        return cls(
-            {
-                "networks": networks,
-                "knots": scale.knots,
-                "coefs": scale.coefs,
-                "unit": unit,
-                "std_factor": np.where(bound > 0, bound, deviation),
-                "scores": np.quantile(scores, _LEVELS, **options),
-                "n_rows": np.array(n_rows),
-            }
-        )
+        state = {
+            "networks": networks,
+            "knots": scale.knots,
+            "coefs": scale.coefs,
+            "unit": unit,
+            "bands": _bands(scores, unit * np.exp(scale.fitted), weights),
+        }
+        return cls(state | _summary(scores, weights))
 
     def std(self, clues: Clues) -> Array:
         """The standard deviation of each prediction's error."""
-        return self.state["std_factor"] * self._scale(clues)
+        scale = self._scale(clues)
+        bands = self.state.get("bands", [self.state])
+        return scale * _between(bands, [band["std_factor"] for band in bands], scale)
 
     def interval(self, clues: Clues, coverage: float) -> Array:
         """Bounds of shape (n_rows, n_outputs, 2), each missed equally often."""
-        # A new score is one among n + 1, so each level is a little further out.
-        upper = (1 + coverage) / 2 * (1 + 1 / self.state["n_rows"])
-        scores = self.state["scores"].T
-        levels = np.linspace(0, 1, scores.shape[1])
-        ends = np.array([np.interp([1 - upper, upper], levels, s) for s in scores])
-        return clues.mean[..., None] + self._scale(clues)[..., None] * ends
+        scale, bands = self._scale(clues), self.state.get("bands", [self.state])
+        if (
+            min(band["n_rows"].min() for band in bands) * (1 - coverage) / 2
+            < _LEAST_MISSES
+        ):
+            bands = [self.state]
+        ends = np.stack([_ends(band, coverage) for band in bands], axis=1)
+        bounds = [clues.mean + scale * _between(bands, end, scale) for end in ends]
+        return np.stack(bounds, axis=-1)
 
     def _scale(self, clues: Clues) -> Array:
         state = self.state
@@ -112,18 +114,71 @@ class Spread:
         return np.hypot(state["unit"] * np.exp(logs), excess)
 
 
+def _summary(scores: Array, weights: Array) -> dict[str, Any]:
+    """The quantiles of some scores, and the factor from a scale to a deviation."""
+    options: Any = {"axis": 0, "weights": weights, "method": "inverted_cdf"}
+    bound = np.quantile(abs(scores), _COVERAGE, **options) / _Z
+    # Where nearly every row is exact, that quantile says nothing of the others.
+    deviation = np.sqrt(np.average(scores**2, axis=0, weights=weights))
+    return {
+        "std_factor": np.where(bound > 0, bound, deviation),
+        "scores": np.quantile(scores, _LEVELS, **options),
+        "n_rows": np.array(weights.sum() ** 2 / (weights @ weights)),
+    }
+
+
+def _bands(scores: Array, scales: Array, weights: Array) -> list[dict[str, Any]]:
+    """Summaries for rows of small to large scales, whose scores may differ in shape.
+
+    On few rows the bands overlap. `weights` sum to the effective number of rows.
+    """
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))  # for ties
+    share = np.clip(_BAND_ROWS / weights.sum(), 1 / _N_BANDS, 1)
+    size = round(share * len(rows))
+    starts = np.linspace(0, len(rows) - size, _N_BANDS).astype(int)
+    orders = rows[scales[rows].argsort(axis=0, kind="stable")].T
+    bands = []
+    for start in starts:
+        parts = [
+            _summary(scores[part, n], weights[part])
+            | {"scale": np.median(scales[part, n])}
+            for n, part in enumerate(orders[:, start : start + size])
+        ]
+        bands.append({k: np.stack([p[k] for p in parts], -1) for k in parts[0]})
+    return bands
+
+
+def _ends(band: dict[str, Any], coverage: float) -> Array:
+    """The two scores that bound an interval, of shape (2, n_outputs)."""
+    # A new score is one among n + 1, so each level is a little further out.
+    upper = (1 + coverage) / 2 * (1 + 1 / band["n_rows"].min())
+    ends = [np.interp([1 - upper, upper], _LEVELS, s) for s in band["scores"].T]
+    return np.transpose(ends)
+
+
+def _between(bands: list[dict[str, Any]], values: Any, scale: Array) -> Array:
+    """Each row's value, between those of the bands that its `scale` lies between."""
+    if len(bands) == 1:
+        return values[0]
+    centres = np.transpose([band["scale"] for band in bands])
+    return np.transpose([*map(np.interp, scale.T, centres, np.transpose(values))])
+
+
 class _Scale(NamedTuple):
-    """A model of the log of the scale, and its value on each row had that been new."""
+    """A model of the log of the scale, and its values with and without each row."""
 
     knots: Array
     coefs: Array
+    fitted: Array
     left_out: Array
 
 
 def _fit_scale(values: list[Array], sizes: Array, weights: Array) -> _Scale:
     knots = np.quantile(values, _KNOTS, axis=1)
-    coefs, left_out = _fit_log_scale(_ramps(values, knots), sizes.T, weights)
-    return _Scale(knots, coefs.T.copy(), left_out.T)
+    ramps = _ramps(values, knots)
+    coefs, left_out = _fit_log_scale(ramps, sizes.T, weights)
+    fitted = np.einsum("orf,of->ro", ramps, coefs)
+    return _Scale(knots, coefs.T.copy(), fitted, left_out.T)
 
 
 def _is_better(one: _Scale, other: _Scale, sizes: Array, weights: Array) -> bool:

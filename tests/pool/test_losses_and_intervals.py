@@ -81,6 +81,21 @@ def test_intervals_follow_a_column_that_the_mean_ignores_and_survive_skops():
     )
 
 
+def test_intervals_lean_each_way_where_the_skew_changes_with_the_noise():
+    X, _, deviation = hidden_noise()
+    noise = np.random.default_rng(1).exponential(size=len(X)) - 1
+    y, noisy = (
+        10 * X.x + deviation * np.where(deviation > 1, -noise, noise),
+        deviation > 1,
+    )
+    model = Regressor(line_on("x"), random_state=0).fit(X[:4000], y[:4000])
+    low, high = model.predict_interval(X).T
+    for missed in y < low, y > high:
+        assert max(missed[noisy].mean(), missed[~noisy].mean()) < 0.09
+    low, high = model.predict_interval(X[4000:], 0.999).T
+    assert np.mean((low <= y[4000:]) & (y[4000:] <= high)) > 0.997
+
+
 def test_many_useless_columns_do_not_narrow_the_intervals():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(6000, 150))
