@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import ndtri, xlogy
 
 from .._utils._typing import Array
 from ._activations import logistic
@@ -74,13 +74,20 @@ class HuberLoss(Head):
 
 
 class QuantileLoss(Head):
-    """The pinball loss, averaged over the outputs. Several levels get one each."""
+    """The pinball loss, averaged over the outputs. Several levels get one each.
+
+    Outer levels have small losses, beside which a penalty and `tol` would loom large.
+    So a list's loss is scaled to be as large as the absolute error, for normal noise.
+    """
 
     def __init__(self, quantile: Any) -> None:
         self.levels = np.array(quantile, np.float64)
         column = self.levels.reshape(-1, 1).astype(np.float32)
         self._under: Any = -column if self.levels.ndim else -float(quantile)
         self._over: Any = 1 + self._under
+        if self.levels.ndim:
+            factor = float(2 / np.exp(-(ndtri(self.levels) ** 2) / 2).mean())
+            self._under, self._over = factor * self._under, factor * self._over
 
     def n_outputs(self, n_columns: int) -> int:
         return n_columns * self.levels.size

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import expit, huber, softmax
+from scipy.stats import norm
 from sklearn import metrics
 
 from sklearn_swarm import network as net
@@ -50,11 +51,19 @@ LOSSES = [
         net.QuantileLoss([0.8, 0.1]),
         TARGETS[:, :1],
         2,
-        lambda s: np.mean(
-            [
-                metrics.mean_pinball_loss(TARGETS[:, 0], column, alpha=level, **BY_ROW)
-                for column, level in zip(s.T, [0.8, 0.1], strict=True)
-            ]
+        lambda s: (
+            np.mean(
+                [
+                    metrics.mean_pinball_loss(
+                        TARGETS[:, 0], column, alpha=level, **BY_ROW
+                    )
+                    for column, level in zip(s.T, [0.8, 0.1], strict=True)
+                ]
+            )
+            # On normal noise, the least absolute error over the least pinball loss.
+            * 2
+            * norm.pdf(0)
+            / norm.pdf(norm.ppf([0.8, 0.1])).mean()
         ),
     ),
     (
