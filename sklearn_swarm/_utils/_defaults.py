@@ -53,7 +53,7 @@ class DetailBudget(NamedTuple):
 def detail_budget(n_rows: int, n_numbers: int) -> DetailBudget:
     """A ramp needs a few dozen rows to learn from, and slows every iteration."""
     return DetailBudget(
-        n_bins=min(max(n_rows // 8, 8), 128),
+        n_bins=max(min(n_rows // 8, 128), n_rows // 64, 8),
         n_trees=min(max(n_rows // 100, 4), 32),
         n_ramps=min(n_rows // 25, 96, 56 * n_numbers),
         n_steps=min(n_rows // 100, 32),
@@ -95,6 +95,8 @@ def gradient_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
 
 def gradient_free_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
     """Without a gradient, every weight costs evaluations."""
+    if n_rows >= 2000 and n_outputs <= 4:  # depth learns more per weight, given rows
+        return [8, 8]
     return [int(np.clip(n_outputs, 12, 32))]
 
 

@@ -75,10 +75,14 @@ def logarithms(numbers: dict[str, Any], values: Array) -> Array:
 
 
 def _logarithms(ordered: Array, counts: Array) -> dict[str, Array]:
-    origin, top = _quantiles(ordered, 0, counts, [_TAIL, 1 - _TAIL])
-    ties = np.count_nonzero(ordered <= origin[:, None], axis=1)
-    unit = _quantiles(ordered, ties, counts, [0.05])[0] - origin
-    reach = 4 * np.maximum(top - origin, unit)
+    """The shifted logarithm that puts the median halfway between the two ends."""
+    low, top = _quantiles(ordered, 0, counts, [_TAIL, 1 - _TAIL])
+    ties = np.count_nonzero(ordered <= low[:, None], axis=1)
+    middle = _quantiles(ordered, ties, counts, [0.5])[0] - low
+    width = np.maximum(top - low, 3 * middle)
+    shift = middle * np.maximum(middle / (width - 2 * middle), 1e-6)
+    # The logarithm goes on a little below the low end, and above the top.
+    origin, unit, reach = low - 0.6 * shift, 0.4 * shift, 4 * width
     logs = np.log1p((ordered - origin[:, None]).clip(0, reach[:, None]) / unit[:, None])
     scale = np.maximum(_deviation(logs, counts), np.log1p(reach / unit) / 6)
     return {
