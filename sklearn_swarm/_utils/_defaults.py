@@ -51,12 +51,15 @@ class DetailBudget(NamedTuple):
 
 
 def detail_budget(n_rows: int, n_numbers: int) -> DetailBudget:
-    """A ramp needs a few dozen rows to learn from, and slows every iteration."""
+    """A ramp needs a few dozen rows to learn from, and slows every iteration.
+
+    With many rows the network bends by itself, and gains more from exact steps.
+    """
     return DetailBudget(
         n_bins=max(min(n_rows // 8, 128), n_rows // 64, 8),
         n_trees=min(max(n_rows // 100, 4), 32),
-        n_ramps=min(n_rows // 25, 96, 56 * n_numbers),
-        n_steps=min(n_rows // 100, 32),
+        n_ramps=min(n_rows // 25, 96 if n_rows < 20_000 else 56, 56 * n_numbers),
+        n_steps=min(n_rows // 100, 32 if n_rows < 20_000 else 48),
     )
 
 
@@ -90,7 +93,7 @@ def gradient_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
     affordable = max(16, max(32_000, 8 * n_rows) // (n_inputs + 1))
     if n_rows < 1500 or n_outputs > 16 or affordable < 32:
         return [min(int(np.clip(8 * round(n_rows**0.5 / 8), 48, 128)), affordable)]
-    return [32, 24] if n_rows < 12_000 or affordable < 64 else [64, 32]
+    return [32, 24] if n_rows < 300_000 or affordable < 64 else [64, 32]
 
 
 def gradient_free_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
@@ -120,8 +123,10 @@ def start_scale(n_rows: int, n_inputs: int, lasso: float) -> float:
 
 #: Early stopping may end a fit within one sample, so fewer chunks are not sampled.
 EARLY_STOPPING_CHUNKS = 32
-#: A network that its trial has already trained gains from samples only past this.
-TRAINED_START_CHUNKS = 12
+#: Samples of one chunk among fewer than this would save too little.
+SAMPLED_CHUNKS = 3
+#: From here, generations on every row add much time to a sweep, and gain nothing.
+SETTLING_CHUNKS = 40
 #: A stream's length is unknown, so its network is sized as for this many rows.
 STREAM_ROWS = 12_000
 #: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
@@ -133,6 +138,21 @@ HANDFUL_ALPHA = 0.01
 def tolerance(n_rows: int, classifies: bool) -> float:
     """More rows make smaller gains real. Numbers can be fitted more closely."""
     return min(max(4 / n_rows, 1e-3), 4e-3) if classifies else 1e-3
+
+
+def sweep_chunks(n_chunks: int, tol: float, trained: bool) -> int:
+    """How many chunks h-ACO_R's sweep visits. More rows need fewer passes over them."""
+    passes = (
+        45
+        * min((50 / n_chunks) ** 0.4, (n_chunks / 50) ** 0.2)
+        * (1e-3 / max(tol, 1e-4)) ** 0.3
+    )
+    return max(math.ceil(passes * n_chunks), 0 if trained else 200)
+
+
+def sweep_sample(n_chunks: int) -> int:
+    """The least chunks in a generation's sample. Two threads can share two."""
+    return 2 if n_chunks >= SETTLING_CHUNKS else 1
 
 
 def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
@@ -153,10 +173,9 @@ def trial_iterations(n_rows: int, afresh: bool) -> int:
 def auto_input_alpha(n_rows: int, alpha: float) -> float:
     """The group lasso that goes with `alpha`.
 
-    More rows bring more ramps, most of them useless. Few rows cannot tell which
-    columns are, and do better by averaging them all.
+    What noise can gain from a useless column grows with the root of the rows.
     """
-    return min(max(n_rows / 400, 0.5), 4) * alpha**0.5
+    return (alpha * n_rows / 500) ** 0.5
 
 
 def likely_detail(n_rows: float) -> bool:
@@ -182,7 +201,7 @@ def trial_rows(n_rows: int, n_telling: float) -> int:
 
     The best penalty changes little with more, unless a rare class is short of rows.
     """
-    return math.ceil(max(12_000, 1000 * n_rows / max(n_telling, 1)))
+    return math.ceil(max(8000, 1000 * n_rows / max(n_telling, 1)))
 
 
 def trial_folds(n_rows: float, n_telling: float, classifies: bool) -> int:

@@ -113,10 +113,10 @@ class Basis(NamedTuple):
                 return DenseRows(encoded @ self.axes - offset @ self.axes)
             return SparseRows(encoded.astype(np.float32), offset.astype(np.float32))
         encoded -= origin.astype(encoded.dtype)
-        encoded *= units.astype(encoded.dtype)
-        if self.axes is not None:
-            encoded = (self.axes.T.astype(encoded.dtype) @ encoded.T).T
-        return DenseRows(encoded)
+        if self.axes is None:
+            encoded *= units.astype(encoded.dtype)
+            return DenseRows(encoded)
+        return DenseRows(((self.axes.T * units).astype(encoded.dtype) @ encoded.T).T)
 
     def fold(
         self, coef: Array, intercept: Array, earlier: Array | None

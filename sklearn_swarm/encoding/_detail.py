@@ -79,14 +79,13 @@ def column_weights(gains: Array) -> Array:
     return factors / np.sqrt(np.mean(factors**2))
 
 
-def ramp_values(detail: dict[str, Any], numbers: Array) -> Array:
-    """Each ramp's value: 0 up to its start, and rising to its height at its end."""
+def ramp_shares(detail: dict[str, Any], numbers: Array, out: Array) -> None:
+    """Write how far up each ramp the numbers are, from 0 at its start to 1 at its end."""
     start, end = detail["start"][:, None], detail["end"][:, None]
     values = numbers.take(detail["column"], axis=0)
-    np.minimum(np.maximum(values, start, out=values), end, out=values)
     values -= start
-    values *= detail["height"][:, None] / (end - start)
-    return values
+    values *= 1 / (end - start)
+    values.clip(0, 1, out=out)
 
 
 def _ramps(edges: list[Array], claims: Array, n_ramps: int) -> list[tuple]:

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from .._utils import _defaults
 from .._utils._typing import Array, Matrix
 from ._categories import N_FOLDS, common_levels, folds_of, level_means
-from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_values
+from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
 from ._numbers import learn_numbers, logarithms, scaled
 from ._reading import Schema, layout
 from ._table import Table, dense_rows
@@ -139,6 +139,27 @@ class Encoder:
         dtype: type = np.float64,
     ) -> Matrix:
         """The encoded `rows` of `X`. Training rows give their `folds`."""
+        encoded = self.unweighted(X, rows, folds, dtype)
+        if (loudness := self.loudness()) is not None:
+            encoded *= loudness.astype(dtype)
+        return encoded
+
+    def loudness(self) -> Array | None:
+        """The factors that turn `unweighted` columns into encoded ones, if any."""
+        if self.passes or self.state["weights"] is None:
+            return None
+        factors, heights = self.state["weights"].copy(), self.state["detail"]["height"]
+        factors[len(factors) - len(heights) :] *= heights
+        return factors
+
+    def unweighted(
+        self,
+        X: Matrix,
+        rows: Array | slice,
+        folds: Any = N_FOLDS,
+        dtype: type = np.float64,
+    ) -> Matrix:
+        """`encode`, but for a factor on each column, which a layer can absorb."""
         state = self.state
         if self.passes:
             part = X[rows]
@@ -160,10 +181,12 @@ class Encoder:
         blocks.append(values[state["level_column"]] == state["level"][:, None])
         for column, means in zip(state["mean_column"], state["means"], strict=True):
             blocks.append(means[:, folds, values[column].astype(np.intp)])
-        blocks.append(ramp_values(state["detail"], numbers))
-        encoded: Array = np.concatenate(blocks, dtype=dtype)
-        if state["weights"] is not None:
-            encoded *= state["weights"].astype(dtype)[:, None]
+        n_plain = sum(map(len, blocks))
+        encoded: Array = np.empty(
+            (n_plain + len(state["detail"]["start"]), values.shape[1]), dtype
+        )
+        np.concatenate(blocks, out=encoded[:n_plain])
+        ramp_shares(state["detail"], numbers, encoded[n_plain:])
         return encoded.T
 
     def shifted_columns(self, table: Table) -> Array:

@@ -84,7 +84,9 @@ def run(
 ) -> str | None:
     """Train on all the rows, and name the budget that cut it short, if any."""
     (problem, strength, state, looseness), search = choice, estimator._search()
-    objective = problem.objective(problem.chunks(data.train.table), strength, mapper)
+    objective = problem.objective(
+        problem.chunks(data.train.table, mapper), strength, mapper
+    )
     cost, scoring = objective.loss_of, getattr(estimator, "scoring", None)
 
     def judge(rows: Rows, plain: Any) -> Any:

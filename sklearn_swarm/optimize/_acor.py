@@ -182,6 +182,16 @@ class ACOR(Optimizer):
         self._velocities[self._order], self._spread.length = pace
         self._sigmas.clear()
 
+    @property
+    def step_length(self) -> float:
+        """The mean spread that `adapt_step` has reached. Set it to impose a schedule."""
+        return self._spread.length
+
+    @step_length.setter
+    def step_length(self, length: float) -> None:
+        self._spread.length = length
+        self._sigmas.clear()
+
     def rescore(self) -> None:
         """Forget all costs, after the cost function has changed.
 

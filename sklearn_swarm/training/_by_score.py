@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,12 +64,16 @@ class RankedColony:
         state.memory = None
         if centre is not None:
             colony = self._gather(objective.network, centre, state.rng)
-            run = generations(colony, lambda ants: ([*map(cost, ants)],), state)
+            run = generations(colony, partial(self._evaluate, state))
             yield from descend(colony, run, best)
 
     def in_tol_units(self, objective: Objective, loss: float) -> float:
         """`tol` is a share of the score."""
         return relative(loss)
+
+    def _evaluate(self, state: State, ants: Array) -> tuple[list[float]]:
+        state.n_evals += len(ants)
+        return ([*map(self.cost, ants)],)
 
     def _gather(
         self, network: Network, centre: Array, rng: np.random.Generator

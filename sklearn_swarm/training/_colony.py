@@ -1,13 +1,13 @@
 """Training a network with an ant colony."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._utils._defaults import TRAINED_START_CHUNKS
+from .._utils._defaults import SAMPLED_CHUNKS, SETTLING_CHUNKS
 from .._utils._typing import Array
 from ..network import Network, Objective
 from ..optimize import ACOR, HACOR
@@ -15,6 +15,7 @@ from ..optimize._acor import Pace
 from ._run import Limits, State, Step, Steps, better, root_if_asked
 from ._sampling import on_samples
 from ._start import first_weights
+from ._sweeping import sweep
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,34 @@ class Colony:
 
     def steps(self, state: State, objective: Objective, limits: Limits) -> Steps:
         """Train on samples of the rows while they help, and then on all of them."""
-        least = max(
-            self.sampled_chunks, TRAINED_START_CHUNKS * (state.weights is not None)
+        trained, colony, best = (
+            state.weights is not None,
+            self._gather(state, objective),
+            None,
         )
-        colony, best = self._gather(state, objective), None
+        evaluate = partial(self._evaluate, state)
 
         def run(rows: Objective) -> Iterator[None]:
-            return generations(colony, partial(self._evaluate, rows), state)
+            return generations(colony, partial(evaluate, rows))
 
+        early: Iterable[Step] = ()
+        swept = False
+        if not state.warm and len(objective.chunks) >= max(
+            self.sampled_chunks, SAMPLED_CHUNKS
+        ):
+            early = on_samples(colony, run, objective, limits)
+            if swept := self.optimizer is HACOR and self.settings["adapt_step"]:
+                early = sweep(colony, evaluate, objective, limits, trained)
         try:
-            if not state.warm and len(objective.chunks) >= least:
-                for best in on_samples(colony, run, objective, limits):
-                    yield best
-            yield from descend(colony, run(objective), best)
+            for best in early:
+                yield best
+            settled = (
+                swept
+                and limits.n_iter_no_change
+                and len(objective.chunks) >= SETTLING_CHUNKS
+            )
+            if not settled:
+                yield from descend(colony, run(objective), best)
         finally:
             archive = colony.archive
             state.memory = archive - archive[0], *colony.pace
@@ -71,8 +87,11 @@ class Colony:
         archive *= spread
         return archive + centre
 
-    def _evaluate(self, objective: Objective, ants: Array) -> tuple[Any, ...]:
+    def _evaluate(
+        self, state: State, objective: Objective, ants: Array
+    ) -> tuple[Any, ...]:
         """What the optimiser is told of the ants."""
+        state.n_evals += len(ants)
         if self.optimizer is not HACOR:
             return (objective.losses(ants),)
         return tuple(zip(*map(objective.loss_and_gradient, ants), strict=True))
@@ -105,20 +124,12 @@ class Colony:
         return colony
 
 
-def generations(
-    colony: ACOR, evaluate: Callable[[Array], tuple], state: State
-) -> Iterator[None]:
+def generations(colony: ACOR, evaluate: Callable[[Array], tuple]) -> Iterator[None]:
     """Score the archive, and then run one generation each time."""
-
-    def generation() -> None:
-        ants = colony.ask()
-        colony.tell(*evaluate(ants))
-        state.n_evals += len(ants)
-
     colony.rescore()
-    generation()
+    colony.tell(*evaluate(colony.ask()))
     while True:
-        generation()
+        colony.tell(*evaluate(colony.ask()))
         yield
 
 

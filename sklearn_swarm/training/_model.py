@@ -9,7 +9,7 @@ from ..encoding import Encoder
 from ..network import LINKS, predict_sums
 
 #: Encoded values worked on at once: few enough to stay in a core's cache.
-_CACHED_VALUES = 2**16
+_CACHED_VALUES = 2**17
 
 
 class Model(NamedTuple):
@@ -30,17 +30,19 @@ class Model(NamedTuple):
         """Probabilities or targets, of shape (n_rows, n_columns), for a read table."""
         n_rows, width = X.shape[0], sum(self.coefs[0].shape)
         size = 2048 if self.encoder.passes else max(_CACHED_VALUES // width, 256)
-        first = self._outputs(X, slice(size))
+        layers = list(zip(self.coefs, self.intercepts, strict=True))
+        if (loudness := self.encoder.loudness()) is not None:
+            layers[0] = self.coefs[0] * loudness[:, None], self.intercepts[0]
+        first = self._outputs(layers, X, slice(size))
         outputs = np.empty((n_rows, first.shape[1]))
         outputs[:size] = first
         for start in range(size, n_rows, size):
             rows = slice(start, start + size)
-            outputs[rows] = self._outputs(X, rows)
+            outputs[rows] = self._outputs(layers, X, rows)
         return outputs
 
-    def _outputs(self, X: Matrix, rows: slice) -> Array:
-        layers = list(zip(self.coefs, self.intercepts, strict=True))
-        sums = predict_sums(layers, self.activation, self.encoder.encode(X, rows))
+    def _outputs(self, layers: list, X: Matrix, rows: slice) -> Array:
+        sums = predict_sums(layers, self.activation, self.encoder.unweighted(X, rows))
         if self.ranks is not None:  # so that quantiles never cross
             sums = np.sort(sums, axis=0)[self.ranks]
         return LINKS[self.link].apply(sums).T

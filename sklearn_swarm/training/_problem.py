@@ -130,18 +130,22 @@ class Problem:
         last[:-1], last[-1] = targets.unfold(*self.targets.fold(last[:-1], last[-1]))
         return problem, weights
 
-    def chunks(self, table: Table) -> list[Chunk]:
+    def chunks(self, table: Table, mapper: Mapper = map) -> list[Chunk]:
         """The rows of `table`, ready for an objective."""
-        read, chunks = _reader(self.encoder, table), []
+        read, parts = _reader(self.encoder, table), list(table.parts())
         room = _defaults.cached_bytes(len(table.targets), table.X.shape[1])
-        for part in table.parts():
+        n_cached = int(room / (4 * len(parts[0]) * (self.basis.n_inputs + 1)))
+        if self.encoder.passes and issparse(table.X):
+            n_cached = len(parts)
+
+        def chunk(number: int) -> Chunk:
+            part = parts[number]
             make = partial(_rows, self.basis, read, part)
-            if not (self.encoder.passes and issparse(table.X)):
-                room -= 4 * len(part) * (self.basis.n_inputs + 1)
             targets = self.design.head.encode(self.targets.scale(table.targets[part]))
-            rows = make() if room >= 0 else LazyRows(make, len(part))
-            chunks.append(Chunk(rows, targets, table.weights[part].astype(np.float32)))
-        return chunks
+            rows = make() if number < n_cached else LazyRows(make, len(part))
+            return Chunk(rows, targets, table.weights[part].astype(np.float32))
+
+        return list(mapper(chunk, range(len(parts))))
 
     def objective(
         self,

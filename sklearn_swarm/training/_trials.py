@@ -154,8 +154,8 @@ class _Ladder:
         rng: np.random.Generator,
     ) -> None:
         self._trials, self._rng = trials, rng
-        self._n_rows = len(table.index)
-        size = _defaults.trial_rows(self._n_rows, _n_telling(table))
+        size = _defaults.trial_rows(len(table.index), _n_telling(table))
+        self._n_rows = min(len(table.index), size)
         self.problems = [
             trials._pose(encoder, detail, table, rows) for rows, _ in folds
         ]
