@@ -165,9 +165,13 @@ def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
     return (0.7 if classifies else 1.7) * growth * n_rows / n_effective
 
 
-def trial_iterations(n_rows: int, afresh: bool) -> int:
-    """A trial's budget. One that goes on from another needs less, most so on few rows."""
-    return 100 if afresh else min(max(n_rows // 100, 15), 40)
+def trial_iterations(n_rows: int, classifies: bool, slowness: float) -> tuple[int, int]:
+    """The budgets of a trial from random weights, and of one that goes on from another.
+
+    A few labels are soon learnt. `slowness` is the search's, where h-ACO_R's is 1.
+    """
+    further = min(max(n_rows / 100, 15), 40) if classifies else 40
+    return math.ceil(100 * min(slowness, 1.5)), math.ceil(min(slowness * further, 100))
 
 
 def auto_input_alpha(n_rows: int, alpha: float) -> float:
@@ -191,9 +195,9 @@ def may_try_detail(n_rows: float, classifies: bool) -> bool:
     return n_rows >= (1000 if classifies else 200)
 
 
-def may_try_longer(n_rows: int) -> bool:
-    """With fewer rows, a trial has settled already, and so has nothing more to learn."""
-    return n_rows >= 1000
+def may_try_longer(n_rows: int, classifies: bool, slowness: float) -> bool:
+    """With the gradient, a trial on a few labels has settled already."""
+    return n_rows >= 1000 or not classifies or slowness > 1
 
 
 def trial_rows(n_rows: int, n_telling: float) -> int:
@@ -205,5 +209,5 @@ def trial_rows(n_rows: int, n_telling: float) -> int:
 
 
 def trial_folds(n_rows: float, n_telling: float, classifies: bool) -> int:
-    """One fifth of few rows is a noisy judge. Numbers, with their outliers, need more."""
+    """A fifth of few rows is a noisy judge, most so of numbers with outliers."""
     return 3 if n_rows < (80 if classifies else 1000) or n_telling < 25 else 1

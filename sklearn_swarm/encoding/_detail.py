@@ -17,6 +17,8 @@ _STEP_HEIGHT = 0.7
 
 #: An outer ramp goes on for at most this many times its width.
 _REACH = 4
+#: More ramps than this on one column share the loudness of this many.
+_CROWD = 8
 
 NO_DETAIL = {
     "column": np.empty(0, np.intp),
@@ -66,6 +68,9 @@ def extended(detail: dict[str, Any], low: Array, high: Array) -> dict[str, Any]:
     end = np.where(
         ramps & (end == most[column]), high[column].clip(end, end + reach), end
     )
+    # However many ramps a column has, a straight trend is to be cheaper without them.
+    crowd = np.bincount(column, ramps, len(low))[column]
+    height = height * np.sqrt(_CROWD / np.maximum(crowd, _CROWD))
     return detail | {
         "start": start,
         "end": end,
@@ -80,7 +85,7 @@ def column_weights(gains: Array) -> Array:
 
 
 def ramp_shares(detail: dict[str, Any], numbers: Array, out: Array) -> None:
-    """Write how far up each ramp the numbers are, from 0 at its start to 1 at its end."""
+    """Write how far up each ramp the numbers are, from 0 to 1."""
     start, end = detail["start"][:, None], detail["end"][:, None]
     values = numbers.take(detail["column"], axis=0)
     values -= start

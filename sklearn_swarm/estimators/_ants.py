@@ -159,7 +159,7 @@ class _GradientFree(_Ants):
     n_components: int | str | None = "auto"
 
     _optimizer: ClassVar[type[ACOR]] = ACOR
-    _slowness: ClassVar[float] = 1.5
+    _slowness: ClassVar[float] = 4.0
     _auto_layers: ClassVar[Any] = staticmethod(_defaults.gradient_free_layers)
     # Also left open. Unbounded, a few coordinates' spreads grow until no ant succeeds.
     _published: ClassVar[dict[str, Any]] = _PUBLISHED | {

@@ -73,8 +73,8 @@ n_iter_no_change : int or None, default=$n_iter_no_change
     `max_iter` or `max_time`, and gives no `ConvergenceWarning` there.
 tol : float or "auto", default=$tol
     The least fall in the loss that counts as a gain. ``"auto"`` is 0.001, or up to
-    0.004 for a classifier on few rows. The trials of `alpha` halve it if longer
-    training helps, and triple it if not.
+    0.004 for a classifier on few rows. The trials of `alpha` then lower it if longer
+    training helps on their held-out rows, and keep the final run short if not.
 max_time : float or None, default=$max_time
     The most seconds in one call of `fit`. It is checked after each iteration, and
     the trials take up to half.

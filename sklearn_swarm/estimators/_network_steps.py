@@ -83,7 +83,7 @@ def run(
     estimator: Any, call: Call, choice: Choice, data: Data, mapper: Mapper
 ) -> str | None:
     """Train on all the rows, and name the budget that cut it short, if any."""
-    (problem, strength, state, looseness), search = choice, estimator._search()
+    (problem, strength, state, looseness, enough), search = choice, estimator._search()
     objective = problem.objective(
         problem.chunks(data.train.table, mapper), strength, mapper
     )
@@ -107,15 +107,19 @@ def run(
     limits = limits_of(estimator, call, len(data.train.table.index))
     if isinstance(estimator.tol, str):
         limits = limits._replace(tol=looseness * limits.tol)
+        if enough and limits.n_iter_no_change and scoring is None:
+            limits = limits._replace(max_iter=enough)
     label, unit = type(estimator).__name__, estimator._iteration
     with progress(estimator.verbose, estimator.max_iter, label, unit) as show:
         callbacks = [lambda step: show(step.loss), *callbacks_of(estimator, state)]
-        return train(state, search, objective, limits, validation, callbacks)
+        limit = train(state, search, objective, limits, validation, callbacks)
+    chosen = limit == "max_iter" and limits.max_iter < estimator.max_iter
+    return None if chosen else limit
 
 
 def keep(estimator: Any, choice: Choice, n_rows: int) -> None:
     """Store the result of a fit."""
-    problem, strength, state, _ = choice
+    problem, strength, state, *_ = choice
     keep_curves(estimator, state)
     keep_model(estimator, problem.model(state.weights), strength)
     estimator._colony_ = state.memory if estimator.warm_start else None

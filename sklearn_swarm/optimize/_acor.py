@@ -184,7 +184,7 @@ class ACOR(Optimizer):
 
     @property
     def step_length(self) -> float:
-        """The mean spread that `adapt_step` has reached. Set it to impose a schedule."""
+        """The mean spread that `adapt_step` has reached. A schedule may set it."""
         return self._spread.length
 
     @step_length.setter

@@ -1,39 +1,26 @@
 """Choosing the penalty and the encoding's detail on held-out rows."""
 
-import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from .._utils import _defaults
-from .._utils._typing import Array
 from ..encoding import Encoder, Table
 from ..network import Mapper
+from ._ladder import LOOSE, RATIO, THOROUGH, Ladder, Margin, Runner, Trial
 from ._problem import Design, Problem, Strength
-from ._run import NEVER_FINITE, Limits, Search, State, train
+from ._run import Limits, Search, State
 
 #: The share of the rows that a trial holds out.
 _HELD_OUT = 0.2
-#: Each penalty tried is this many times the last, for at most so many rungs each way.
-_RATIO, _RUNGS = 2.0, 7
-#: What a weaker penalty must gain, in standard errors and as a share of the loss. It
-#: has had more training than its rival, and its overfitting shows only later.
-_WEAKER = 0.5, 0.02
-_STRONGER = 0.0, 0.0
-#: A stronger penalty that loses less than this may be noise, so one more is tried.
-_HARM = 0.5, 0.0
-#: What detail must gain, where it is likely to help and where it is not.
-_FINER = {True: (0.3, 0.0), False: (1.0, 0.01)}
+#: Detail slows the network and flattens it beyond the data, so it must earn its place.
+_FINER = Margin(1.0, 0.002)
 #: An encoding that loses by this much is not tried under other penalties.
-_HOPELESS = 2.0, 0.02
-#: Trials stop at this many times the final run's `tol`.
-_LOOSENESS = 3.0
-#: So does the final run, unless one more trial with this factor on `tol` gains `_LONGER`.
-_THOROUGH, _LONGER = 0.5, (0.0, 0.002)
+_HOPELESS = Margin(3.0, 0.02)
+
+Folds = list[tuple[Table, Table]]
 
 
 class Choice(NamedTuple):
@@ -44,20 +31,8 @@ class Choice(NamedTuple):
     state: State
     #: A factor on the automatic `tol`.
     looseness: float = 1.0
-
-
-class _Trial(NamedTuple):
-    """One penalty's weights on each fold, and their losses on the held-out rows."""
-
-    alpha: float
-    weights: list[Array]
-    losses: Array
-
-    def beats(self, other: "_Trial", errors: float = 0.0, share: float = 0.0) -> bool:
-        """Whether it gains so many standard `errors`, and a `share` of its loss."""
-        gains = other.losses - self.losses
-        doubt = errors * gains.std() / len(gains) ** 0.5
-        return bool(gains.mean() > doubt + share * self.losses.mean())
+    #: The iterations after which more did not help on the held-out rows, if any.
+    enough: int | None = None
 
 
 @dataclass
@@ -71,15 +46,14 @@ class Trials:
     input_alpha: float | str
     detail: bool | str
     mapper: Mapper = map
-    #: How many times as many iterations as a gradient search the search needs.
+    #: How many times as many iterations as h-ACO_R the search needs.
     slowness: float = 1.0
 
     def choose(
         self, encoder: Encoder, table: Table, rng: np.random.Generator
     ) -> Choice:
         """The problem to solve on `table`, given an encoder that has seen no target."""
-        n_rows, n_effective = len(table.index), table.n_effective()
-        details = self._details(encoder, n_effective)
+        n_rows, details = len(table.index), self._details(encoder, table.n_effective())
         folds = (
             _folds(table, self.design.classifies) if isinstance(self.alpha, str) else []
         )
@@ -90,26 +64,40 @@ class Trials:
             problem = self._pose(encoder, details[0], table, table)
             state = State(rng, baseline=problem.baseline(table))
             return Choice(problem, self.strength(alpha, n_rows), state)
-        alpha = _defaults.first_alpha(n_rows, n_effective, self.design.classifies)
-        ladder = _Ladder(self, encoder, details[0], table, folds, rng)
-        best = ladder.climb(ladder.run(alpha))
-        for detail in details[1:] if not self.out_of_time() else ():
-            rival = _Ladder(self, encoder, detail, table, folds, rng)
-            trial = rival.run(min(max(best.alpha, alpha / _RATIO), alpha * _RATIO))
-            if not best.beats(trial, *_HOPELESS):
-                trial = rival.climb(trial)
-            fine, plain = (trial, best) if detail else (best, trial)
-            if fine.beats(plain, *_FINER[details[0]]) == detail:
-                ladder, best = rival, trial
-        looseness = 1.0
-        if _defaults.may_try_longer(n_rows) and not self.out_of_time():
-            longer = ladder.run(best.alpha, best, _THOROUGH)
-            looseness = _LOOSENESS
-            if longer.beats(best, *_LONGER):
-                best, looseness = longer, _THOROUGH
+        size = min(_defaults.trial_rows(n_rows, _n_telling(table)), n_rows)
+        budgets = _defaults.trial_iterations(
+            size, self.design.classifies, self.slowness
+        )
+        runner = Runner(self.search, self.limits, self.strength, self.mapper, budgets)
+        ladders = (
+            Ladder(
+                runner,
+                [self._pose(encoder, detail, table, rows) for rows, _ in folds],
+                folds,
+                size,
+                rng,
+            )
+            for detail in details
+            if detail is details[0] or not runner.out_of_time()
+        )
+        alpha = _defaults.first_alpha(
+            n_rows, table.n_effective(), self.design.classifies
+        )
+        # A slow search takes long to unlearn noise, so it sets out more cautiously.
+        ladder, best = _best_of(ladders, alpha * max(self.slowness, 1), details[0])
+        looseness, enough = 1.0, None
+        if _defaults.may_try_longer(n_rows, self.design.classifies, self.slowness):
+            best, helps = ladder.prolong(best)
+            # Rows that no trial saw are a reason to go on, too.
+            if helps or n_rows > 2 * size:
+                looseness = THOROUGH
+            else:
+                looseness, enough = LOOSE, min(budgets[1], self.limits.max_iter)
         problem, weights = ladder.problems[0].widened(table, best.weights[0])
-        strength = self.strength(best.alpha, n_rows)
-        return Choice(problem, strength, State(rng, weights), looseness)
+        strength, state = self.strength(best.alpha, n_rows), State(rng, weights)
+        return Choice(
+            problem, strength, state, looseness * ladder.fineness(best), enough
+        )
 
     def strength(self, alpha: float, n_rows: int) -> Strength:
         """The penalties that go with `alpha`."""
@@ -118,20 +106,14 @@ class Trials:
         lasso = _defaults.auto_input_alpha(n_rows, alpha)
         return Strength(alpha, lasso * (self.design.scaling == "auto"))
 
-    def out_of_time(self) -> bool:
-        """Whether no further trial may begin."""
-        return time.perf_counter() > self.limits.deadline
-
     def _details(self, encoder: Encoder, n_rows: float) -> list[bool]:
         """The settings of `detail` to try, the likelier first."""
         if not encoder.state["robust"] or not isinstance(self.detail, str):
             return [encoder.state["robust"] and bool(self.detail)]
+        if not _defaults.may_try_detail(n_rows, self.design.classifies):
+            return [False]
         likely = _defaults.likely_detail(n_rows)
-        return (
-            [likely, not likely]
-            if _defaults.may_try_detail(n_rows, self.design.classifies)
-            else [False]
-        )
+        return [likely, not likely]
 
     def _pose(
         self, encoder: Encoder, detail: bool, table: Table, taught: Table
@@ -141,82 +123,26 @@ class Trials:
         return Problem.pose(self.design, encoder, table, taught=taught)
 
 
-class _Ladder:
-    """Trials of one encoding, under one penalty after another."""
-
-    def __init__(
-        self,
-        trials: Trials,
-        encoder: Encoder,
-        detail: bool,
-        table: Table,
-        folds: list[tuple[Table, Table]],
-        rng: np.random.Generator,
-    ) -> None:
-        self._trials, self._rng = trials, rng
-        size = _defaults.trial_rows(len(table.index), _n_telling(table))
-        self._n_rows = min(len(table.index), size)
-        self.problems = [
-            trials._pose(encoder, detail, table, rows) for rows, _ in folds
-        ]
-        self._folds = [
-            (
-                problem.chunks(rows.first(size)),
-                problem.objective(problem.chunks(held.first(size))),
-                problem.baseline(rows),
-            )
-            for problem, (rows, held) in zip(self.problems, folds, strict=True)
-        ]
-
-    def run(
-        self, alpha: float, start: _Trial | None = None, looseness: float = _LOOSENESS
-    ) -> _Trial:
-        """Train under `alpha`, afresh or from a neighbouring trial's weights."""
-        trials, weights, losses = self._trials, [], []
-        budget = math.ceil(
-            trials.slowness * _defaults.trial_iterations(self._n_rows, not start)
-        )
-        limits = trials.limits._replace(
-            max_iter=min(trials.limits.max_iter, budget),
-            tol=looseness * trials.limits.tol,
-        )
-        for n, (chunks, judge, baseline) in enumerate(self._folds):
-            objective = self.problems[n].objective(
-                chunks, trials.strength(alpha, self._n_rows), trials.mapper
-            )
-            state = State(self._rng, start and start.weights[n], baseline, warm=True)
-            train(state, trials.search, objective, limits)
-            if state.weights is None:
-                raise ValueError(NEVER_FINITE)
-            weights.append(state.weights)
-            losses.append(judge.row_losses(state.weights))
-        return _Trial(alpha, weights, np.concatenate(losses))
-
-    def climb(self, first: _Trial) -> _Trial:
-        """Go to stronger penalties until they do harm, or else to weaker ones."""
-        best = trial = first
-        for _ in self._rungs():
-            trial = self.run(trial.alpha * _RATIO, trial)
-            if trial.beats(best, *_STRONGER):
-                best = trial
-            elif best.beats(trial, *_HARM) or trial.alpha > best.alpha * _RATIO:
-                break
-        for _ in self._rungs() if best is first else ():
-            trial = self.run(best.alpha / _RATIO, best)
-            if not trial.beats(best, *_WEAKER):
-                break
-            best = trial
-        return best
-
-    def _rungs(self) -> Iterator[int]:
-        return takewhile(lambda _: not self._trials.out_of_time(), range(_RUNGS))
+def _best_of(
+    ladders: Iterator[Ladder], alpha: float, detail_first: bool
+) -> tuple[Ladder, Trial]:
+    """The better of one or two encodings, and its best trial."""
+    ladder = next(ladders)
+    best = ladder.climb(ladder.run(alpha))
+    for rival in ladders:
+        trial = rival.run(min(max(best.alpha, alpha / RATIO), alpha * RATIO))
+        if not best.beats(trial, _HOPELESS):
+            trial = rival.climb(trial)
+        fine, plain = (best, trial) if detail_first else (trial, best)
+        if fine.beats(plain, _FINER) != detail_first:
+            return rival, trial
+    return ladder, best
 
 
-def _folds(table: Table, classifies: bool) -> list[tuple[Table, Table]]:
+def _folds(table: Table, classifies: bool) -> Folds:
     """The splits to judge by, or none if there are too few rows."""
-    n_distinct = len(
-        table.index if table.groups is None else np.unique(table.groups[table.index])
-    )
+    groups = table.index if table.groups is None else table.groups[table.index]
+    n_distinct = np.count_nonzero(np.bincount(groups))
     if n_distinct < _defaults.LEAST_ROWS_TO_VALIDATE:
         return []
     turns = range(_defaults.trial_folds(n_distinct, _n_telling(table), classifies))
