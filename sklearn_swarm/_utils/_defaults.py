@@ -91,8 +91,9 @@ def gradient_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
     be a bottleneck before many outputs. Very wide input leaves room for fewer units.
     """
     affordable = max(16, max(32_000, 8 * n_rows) // (n_inputs + 1))
+    widest = 128 if n_outputs <= 200 else 64  # then the last layer takes all the time
     if n_rows < 1500 or n_outputs > 16 or affordable < 32:
-        return [min(int(np.clip(8 * round(n_rows**0.5 / 8), 48, 128)), affordable)]
+        return [min(int(np.clip(8 * round(n_rows**0.5 / 8), 48, widest)), affordable)]
     return [32, 24] if n_rows < 300_000 or affordable < 64 else [64, 32]
 
 
@@ -101,6 +102,10 @@ def gradient_free_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[int
     if n_rows >= 2000 and n_outputs <= 4:  # depth learns more per weight, given rows
         return [8, 8]
     return [int(np.clip(n_outputs, 12, 32))]
+
+
+#: From this many classes, blind ants take too long to find the output layer.
+MANY_CLASSES = 10
 
 
 def n_components(n_inputs: int) -> int | None:
@@ -155,14 +160,22 @@ def sweep_sample(n_chunks: int) -> int:
     return 2 if n_chunks >= SETTLING_CHUNKS else 1
 
 
-def first_alpha(n_rows: int, n_effective: float, classifies: bool) -> float:
+def evidence(n_effective: float, n_outputs: int) -> float:
+    """The rows' worth that each output can learn from. A few outputs share them well."""
+    return n_effective / max(n_outputs / 8, 1)
+
+
+def first_alpha(
+    n_rows: int, n_effective: float, n_outputs: int, classifies: bool
+) -> float:
     """Where the choice of penalty sets out.
 
-    More rows bring a larger network with more inputs. Uneven weights leave fewer rows'
-    worth of evidence, `n_effective`.
+    More evidence brings a larger network with more inputs. Uneven weights leave fewer
+    rows' worth, `n_effective`. Each of very many classes needs large weights.
     """
-    growth = min(max(n_effective / 400, 1), 25)
-    return (0.7 if classifies else 1.7) * growth * n_rows / n_effective
+    growth = min(max(evidence(n_effective, n_outputs) / 400, 1), 25)
+    start = 0.7 / max(n_outputs / 32, 1) if classifies else 1.7
+    return start * growth * n_rows / n_effective
 
 
 def trial_iterations(n_rows: int, classifies: bool, slowness: float) -> tuple[int, int]:

@@ -45,9 +45,11 @@ _PUBLISHED = {
 _SEARCH_DOC = (
     COLONY_DOC
     + """\
-init : {"cloud", "uniform"}, default=$init
+init : {"cloud", "discriminant", "uniform"}, default=$init
     The first archive: a normal cloud around one Glorot-initialised network, or
     independent uniform weights. The network is shrunk if there are few rows per column.
+    ``"discriminant"`` is the cloud, but from ten classes the output layer starts as a
+    linear discriminant of the hidden units.
 init_scale : float, default=$init_scale
     The cloud's standard deviation or the uniform range's half-width, as a multiple
     of Glorot's limit for each layer.
@@ -108,7 +110,7 @@ class _Ants(BaseMLP):
     _auto_layers: ClassVar[Any] = staticmethod(_defaults.gradient_layers)
     _search_rules: ClassVar[dict] = {
         **COLONY_RULES,
-        "init": one_of("cloud", "uniform"),
+        "init": one_of("cloud", "discriminant", "uniform"),
         "init_scale": POSITIVE,
         "weight_bound": POSITIVE | NONE,
         "sample_rows": BOOLEAN,
@@ -194,6 +196,8 @@ class ACORMLPClassifier(_GradientFree, BaseMLPClassifier):
     >>> ACORMLPClassifier(random_state=0).fit(X, y).predict(X[::50])
     array([0, 1, 2])
     """
+
+    init: str = "discriminant"
 
 
 @_classifier_doc

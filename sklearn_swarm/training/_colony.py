@@ -14,7 +14,7 @@ from ..optimize import ACOR, HACOR
 from ..optimize._acor import Pace
 from ._run import Limits, State, Step, Steps, better, root_if_asked
 from ._sampling import on_samples
-from ._start import first_weights
+from ._start import first_weights, with_discriminant
 from ._sweeping import sweep
 
 
@@ -114,6 +114,8 @@ class Colony:
         else:
             if start is None:
                 start = first_weights(network.glorot_point(rng), state, objective)
+                if self.init == "discriminant":
+                    start = with_discriminant(start, objective)
             archive = self.cloud(start, spread, rng)
         bounds = self.bounds(network)
         colony = self.optimizer(

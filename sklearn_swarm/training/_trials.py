@@ -53,7 +53,10 @@ class Trials:
         self, encoder: Encoder, table: Table, rng: np.random.Generator
     ) -> Choice:
         """The problem to solve on `table`, given an encoder that has seen no target."""
-        n_rows, details = len(table.index), self._details(encoder, table.n_effective())
+        n_rows, n_outputs = len(table.index), self.design.n_outputs
+        details = self._details(
+            encoder, _defaults.evidence(table.n_effective(), n_outputs)
+        )
         folds = (
             _folds(table, self.design.classifies) if isinstance(self.alpha, str) else []
         )
@@ -81,7 +84,7 @@ class Trials:
             if detail is details[0] or not runner.out_of_time()
         )
         alpha = _defaults.first_alpha(
-            n_rows, table.n_effective(), self.design.classifies
+            n_rows, table.n_effective(), n_outputs, self.design.classifies
         )
         # A slow search takes long to unlearn noise, so it sets out more cautiously.
         ladder, best = _best_of(ladders, alpha * max(self.slowness, 1), details[0])
@@ -142,7 +145,7 @@ def _best_of(
 def _folds(table: Table, classifies: bool) -> Folds:
     """The splits to judge by, or none if there are too few rows."""
     groups = table.index if table.groups is None else table.groups[table.index]
-    n_distinct = np.count_nonzero(np.bincount(groups))
+    n_distinct = int(np.count_nonzero(np.bincount(groups)))
     if n_distinct < _defaults.LEAST_ROWS_TO_VALIDATE:
         return []
     turns = range(_defaults.trial_folds(n_distinct, _n_telling(table), classifies))

@@ -6,6 +6,7 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.metrics import log_loss
 
 import sklearn_swarm as swarm
+from sklearn_swarm.network import Objective
 from sklearn_swarm.training import _run
 from tests.helpers import quick
 
@@ -46,3 +47,17 @@ def test_samples_may_hold_only_negligible_weights():
     weights = np.where(np.arange(len(y)) < 5, 1, 1e-60)
     model = quick(swarm.HACORMLPClassifier, alpha=0).fit(X, y, weights)
     assert model.score(X[:5], y[:5]) == 1
+
+
+def test_a_sweep_reads_few_rows_per_generation(monkeypatch):
+    X, y = make_friedman1(90_000, noise=1, random_state=0)
+    counts, gradient = [], Objective.loss_and_gradient
+
+    def counting(objective, weights):
+        counts.append(sum(chunk.rows.n_rows for chunk in objective.chunks))
+        return gradient(objective, weights)
+
+    monkeypatch.setattr(Objective, "loss_and_gradient", counting)
+    model = swarm.HACORMLPRegressor(alpha=20, detail=False, random_state=0).fit(X, y)
+    assert max(counts) < len(X) / 20
+    assert np.mean((model.predict(X) - y) ** 2) < 1.08  # the noise alone gives 1
