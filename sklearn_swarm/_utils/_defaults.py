@@ -161,7 +161,7 @@ def sweep_sample(n_chunks: int) -> int:
 
 
 def evidence(n_effective: float, n_outputs: int) -> float:
-    """The rows' worth that each output can learn from. A few outputs share them well."""
+    """The rows' worth that each output learns from. A few outputs share them well."""
     return n_effective / max(n_outputs / 8, 1)
 
 

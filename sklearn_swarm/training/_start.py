@@ -32,7 +32,8 @@ def with_discriminant(weights: Array, objective: Objective) -> Array:
     weights, width = weights.copy(), network.sizes[-2]
     *hidden, last = network.blocks(weights)
     hidden[-1][-1] += 1  # keeps most units on, so that little of the input is lost
-    totals, sums, products = np.zeros(n_classes), np.zeros((n_classes, width)), 0.0
+    totals, sums = np.zeros(n_classes), np.zeros((n_classes, width))
+    products = np.zeros((width, width))
     for lazy, places, shares in objective.chunks:
         rows = lazy.load()
         buffers = [np.empty((n, rows.n_rows), np.float32) for n in network.sizes[1:-1]]
