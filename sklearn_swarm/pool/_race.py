@@ -172,8 +172,11 @@ class Race:
         view = self._views.final_view(table, self._settings(min(group))["detail"])
         sizes = len(table.index), len(self._views.tables[0].index)
         budgets = {
-            n: _shapes.final_iterations(self._entrants[n].more_iterations(), *sizes)
-            for n in group
+            n: min(
+                math.ceil(self._entrants[n].more_iterations()),
+                _shapes.most_final_iterations(sizes[0], weight),
+            )
+            for n, weight in group.items()
         }
         runs = [
             (n, self._entrants[n].model(fold=n + twin))

@@ -93,7 +93,7 @@ def networks(
     members = []
     for number, recipe in enumerate(islice(cycle(recipes), n_members)):
         sizes = _shapes.hidden_layers(
-            recipe.hidden_layer_sizes, n_rows, table.X.shape[1], task.n_columns
+            recipe.hidden_layer_sizes, table.X.shape[1], task.n_columns
         )
         settings = {
             "hidden_layer_sizes": sizes,

@@ -9,6 +9,8 @@ from .._utils._defaults import HANDFUL_ALPHA, LEAST_ROWS_TO_VALIDATE
 CARRYING_ROWS = 4000
 #: Forests and linear models gain little from more rows, and boosters outdo them there.
 SIMPLE_MODEL_ROWS = 30_000
+#: The rows that rank the members of a table of moderate size.
+_RACE_ROWS = 9000
 
 
 def n_folds(n_rows: int) -> int:
@@ -30,19 +32,18 @@ def penalty_unit(n_rows: float, n_distinct: int) -> float:
     """The ridge that suits moderate noise, of which the recipes' are multiples."""
     if is_handful(n_distinct):
         return HANDFUL_ALPHA
-    return 20 * (n_rows / 8000) ** 0.6
+    return 20 * (min(n_rows, _RACE_ROWS) / 8000) ** 0.6
 
 
 def hidden_layers(
-    sizes: Sequence[int], n_rows: int, n_columns: int, n_outputs: int
+    sizes: Sequence[int], n_columns: int, n_outputs: int
 ) -> tuple[int, ...]:
     """A recipe's layers, for this table.
 
-    Many rows pay for more units, and many outputs need them. Very wide input leaves
-    room for fewer in the first layer.
+    Many outputs need more units, and very wide input leaves room for fewer in the first
+    layer. On many rows, more iterations are a better use of the time than more units.
     """
-    widen, least = 1 if n_rows < 12_000 else 1.5, min(2 * n_outputs, 64)
-    first, *rest = (max(round(widen * size), least) for size in sizes)
+    first, *rest = (max(size, min(2 * n_outputs, 64)) for size in sizes)
     return min(first, max(4, 100_000 // n_columns)), *rest
 
 
@@ -52,17 +53,18 @@ def race_rows(n_rows: int, n_telling: float) -> int:
     A sample ranks the members well enough, unless a rare class is short of rows.
     """
     for_rare_class = 500 * n_rows / max(n_telling, 1)
-    return math.ceil(min(max(12_000, n_rows / 16, for_rare_class), 64_000))
+    return math.ceil(min(max(_RACE_ROWS, n_rows / 16, for_rare_class), 64_000))
 
 
 def held_out_rows(n_rows: int, n_telling: float) -> float:
     """Enough rows to weigh a dozen members, so that further folds are not needed."""
-    return max(5000, 500 * n_rows / max(n_telling, 1))
+    return max(4000, 500 * n_rows / max(n_telling, 1))
 
 
-def final_iterations(n_iter: float, n_rows: int, n_raced: int) -> int:
-    """With many more rows than it raced on, a network's iterations are dear."""
-    return math.ceil(n_iter * min(3 * n_raced / n_rows, 1) ** 0.5)
+def most_final_iterations(n_rows: int, weight: float) -> int:
+    """On many rows iterations are dear, so the kept networks share them by weight."""
+    total = 140 * (100_000 / n_rows) ** (0.8 if n_rows < 100_000 else 0.25)
+    return math.ceil(max(total * weight, 12))
 
 
 def n_twins(weight: float, n_rows: int, n_raced: int) -> int:
