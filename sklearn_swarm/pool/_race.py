@@ -19,10 +19,10 @@ from ._seam import Fitted, Maker, Plan, Predictions
 from ._views import Views
 
 #: Each round's iterations, and the share of the networks that their own error admits.
-_ROUNDS = ((30, 1.0), (50, 0.4), (100, 0.2))
+_ROUNDS = ((30, 1.0), (45, 0.3), (90, 0.15))
 FULL_RACE = sum(n_iter for n_iter, _ in _ROUNDS)
 #: A network with this weight in a greedy mixture is admitted too, whatever its error.
-_USEFUL = 0.08
+_USEFUL = 0.1
 #: A network runs in the next round only if this one cut its error by this share.
 _LEAST_GAIN = 0.01
 #: A kept network goes on with all the rows for this share of its iterations so far.
@@ -31,7 +31,7 @@ _SHORT_FINISH = 0.4
 #: One that still gained this share in its last round is far from finished,
 _STEEP_GAIN = 0.03
 #: and goes on for this share.
-_LONG_FINISH = 1.3
+_LONG_FINISH = 1.0
 #: The share of the networks' time that the race may take. The rest is for the refit.
 _RACE_TIME = 0.6
 
