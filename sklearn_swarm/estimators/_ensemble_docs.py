@@ -105,7 +105,9 @@ weights_ : ndarray of shape (n_members,)
 support_ : ndarray of bool of shape (n_members,)
     Which members are kept: those whose weight is not 0.
 estimators_ : list of estimators
-    The kept members, fitted, in pool order. The others are not stored.
+    The kept members, fitted, in pool order. The others are not stored. A built-in
+    network of much weight is the mean of up to three alike ones, so it is wider than
+    its name says. The mixed pool's other members are pipelines after a `TableEncoder`.
 named_estimators_ : sklearn.utils.Bunch
     Each kept member by its name, and ``"drop"`` under the other names.
 members_ : dict of sequences of length n_members

@@ -16,22 +16,21 @@ from . import _shapes
 from ._networks import advance, averaged, carried_over, problem_of
 from ._recipes import NetworkMember
 from ._seam import Fitted, Maker, Plan, Predictions
-from ._views import Views
+from ._views import View, Views
 
 #: Each round's iterations, and the share of the networks that their own error admits.
-_ROUNDS = ((30, 1.0), (45, 0.3), (90, 0.15))
+_ROUNDS = ((30, 1.0), (50, 0.4), (100, 0.2))
 FULL_RACE = sum(n_iter for n_iter, _ in _ROUNDS)
 #: A network with this weight in a greedy mixture is admitted too, whatever its error.
-_USEFUL = 0.1
+_USEFUL = 0.08
 #: A network runs in the next round only if this one cut its error by this share.
 _LEAST_GAIN = 0.01
 #: A kept network goes on with all the rows for this share of its iterations so far.
 #: If one that was stopped early went on for longer, it would overfit.
 _SHORT_FINISH = 0.4
-#: One that still gained this share in its last round is far from finished,
+#: One that gained this share in its last round is far from finished, and goes on for
+#: as long again.
 _STEEP_GAIN = 0.03
-#: and goes on for this share.
-_LONG_FINISH = 1.0
 #: The share of the networks' time that the race may take. The rest is for the refit.
 _RACE_TIME = 0.6
 
@@ -56,10 +55,11 @@ class _Entrant:
         problem = problem_of(self.member.settings, self.problems[fold])
         return problem.model(self.weights[fold])
 
-    def more_iterations(self) -> float:
-        """How long it should go on for, with all the rows."""
+    def more_iterations(self, n_rows: int, weight: float) -> int:
+        """How long it should go on for with all the rows, given its weight."""
         steep = _STEEP_GAIN < self.gain < math.inf
-        return self.n_iter * (_LONG_FINISH if steep else _SHORT_FINISH)
+        wanted = self.n_iter if steep else math.ceil(_SHORT_FINISH * self.n_iter)
+        return min(wanted, _shapes.most_final_iterations(n_rows, weight))
 
 
 class Race:
@@ -170,45 +170,39 @@ class Race:
     ) -> list[Fitted]:
         """Networks of one encoding, each trained on from some of its folds."""
         view = self._views.final_view(table, self._settings(min(group))["detail"])
-        sizes = len(table.index), len(self._views.tables[0].index)
+        n_rows, runs = len(table.index), self._twins(group, table, view)
         budgets = {
-            n: min(
-                math.ceil(self._entrants[n].more_iterations()),
-                _shapes.most_final_iterations(sizes[0], weight),
-            )
-            for n, weight in group.items()
+            n: self._entrants[n].more_iterations(n_rows, group[n]) for n in group
         }
-        runs = [
-            (n, self._entrants[n].model(fold=n + twin))
-            for n, weight in group.items()
-            for twin in range(
-                min(_shapes.n_twins(weight, *sizes), len(self._views.tables))
-            )
-        ]
-        numbers, models = zip(*runs, strict=True)
-        models = carried_over(models, view.problem.encoder, table)
         seconds = _seconds_each(plan, len(runs))
         results = Parallel(plan.n_jobs)(
-            delayed(advance)(
-                self._settings(n),
-                view,
-                problem_of(self._settings(n), view.problem).weights(model),
-                budgets[n],
-                seconds,
-            )
-            for n, model in zip(numbers, models, strict=True)
+            delayed(advance)(self._settings(n), view, start, budgets[n], seconds)
+            for n, start in runs
         )
         fitted = []
-        for n in group:
-            states = [s for m, (s, _) in zip(numbers, results, strict=True) if m == n]
-            own = self._settings(n) | {
-                "max_iter": self._entrants[n].n_iter + budgets[n]
-            }
-            network = self._maker.trained_network(
-                *averaged(own, view.problem, states), sizes[0]
-            )
-            fitted.append(Fitted(network))
+        for n, n_iter in budgets.items():
+            states = [s for (m, _), (s, _) in zip(runs, results, strict=True) if m == n]
+            own = self._settings(n) | {"max_iter": self._entrants[n].n_iter + n_iter}
+            own, choice = averaged(own, view.problem, states)
+            fitted.append(Fitted(self._maker.trained_network(own, choice, n_rows)))
         return fitted
+
+    def _twins(
+        self, group: dict[int, float], table: Table, view: View
+    ) -> list[tuple[int, Array]]:
+        """A member's number and its weights in `view`, for each fold to go on from."""
+        folds = self._views.tables
+        sizes = len(table.index), len(folds[0].index)
+        twins = [
+            (n, self._entrants[n].model(fold=n + twin))
+            for n, weight in group.items()
+            for twin in range(min(_shapes.n_twins(weight, *sizes), len(folds)))
+        ]
+        models = carried_over([m for _, m in twins], view.problem.encoder, table)
+        return [
+            (n, problem_of(self._settings(n), view.problem).weights(model))
+            for (n, _), model in zip(twins, models, strict=True)
+        ]
 
 
 def _useful(entrants: list[_Entrant], plan: Plan) -> set[str]:

@@ -62,7 +62,10 @@ def held_out_rows(n_rows: int, n_telling: float) -> float:
 
 
 def most_final_iterations(n_rows: int, weight: float) -> int:
-    """On many rows iterations are dear, so the kept networks share them by weight."""
+    """On many rows iterations are dear, so the kept networks share them by weight.
+
+    Up to 100,000 rows their time hardly grows. Past that, the few that are left matter.
+    """
     total = 140 * (100_000 / n_rows) ** (0.8 if n_rows < 100_000 else 0.25)
     return math.ceil(max(total * weight, 12))
 

@@ -17,7 +17,10 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn_swarm import ClassicEnsembleRegressor as Classic
 from sklearn_swarm import PSOSelectiveEnsembleClassifier as Classifier
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
-from sklearn_swarm.encoding import Encoder
+from sklearn_swarm.encoding import Encoder, Table, number_schema
+from sklearn_swarm.pool import Task
+from sklearn_swarm.pool._networks import averaged, design_for
+from sklearn_swarm.training import Problem, State
 from tests.helpers import SWARMS, outputs, quick
 from tests.raw_tables import FORMS, raw_table, target_for
 
@@ -229,3 +232,28 @@ def test_a_large_sparse_matrix_with_many_classes_is_learnt(estimators):
 def test_a_handful_of_rows_is_fitted(estimators, n_rows):
     model = quick(Regressor, estimators=estimators, n_estimators=3, cv="auto")
     assert model.fit(TABLE[:n_rows], Y[:n_rows]).score(TABLE[:n_rows], Y[:n_rows]) > 0.5
+
+
+@pytest.mark.parametrize("hidden", [(3,), (3, 4, 2)])
+def test_twins_are_stored_as_one_network_that_predicts_their_mean(hidden):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(2, 30, 2))
+    table, design = Table.of(X, y, None), design_for(Task(2), 2, hidden)
+    shared = Problem.pose(design, Encoder.learn(number_schema(2), table, True), table)
+    states = [State(rng, rng.normal(size=shared.network.n_weights)) for _ in range(3)]
+    settings = {"hidden_layer_sizes": hidden, "activation": "relu"}
+    wide = averaged(settings | {"alpha": 0, "input_alpha": 0}, shared, states)[1]
+    each = [shared.model(state.weights).predict(X) for state in states]
+    assert_allclose(wide.problem.model(wide.state.weights).predict(X), np.mean(each, 0))
+
+
+@pytest.mark.parametrize(("cv", "n_held"), [("auto", 9000), (3, 27_000)])
+def test_a_large_table_is_raced_on_samples_and_finished_on_every_row(cv, n_held):
+    def scoring(model, X, y):
+        assert len(y) == n_held
+        return 0.0
+
+    X = np.random.default_rng(0).normal(size=(40_000, 1))
+    model = quick(Regressor, n_estimators=1, cv=cv, scoring=scoring, race=False)
+    member = model.fit(X, 2 * X[:, 0]).estimators_[0]
+    assert member.t_ == 40_000 * member.n_iter_
