@@ -44,6 +44,8 @@ def main() -> None:
         with threadpool_limits(1):
             rows = list(tqdm(suite.run(options), name, unit=" results", mininterval=2))
         print(f"\n{name} took {time.process_time() - start:.0f} s of CPU time.")
+        if not rows:  # its rival is not installed
+            continue
         pd.DataFrame(rows).to_csv(out / f"{name}.csv", index=False, float_format="%.6g")
         for title, table in suite.tables(pd.read_csv(out / f"{name}.csv")).items():
             print(f"\n{title}\n\n{markdown(table)}", flush=True)

@@ -31,6 +31,7 @@ def markdown(table: pd.DataFrame) -> str:
 def update_docs() -> None:
     """Refill each marked table of the docs, and redraw the figures."""
     results = {path.stem: pd.read_csv(path) for path in RESULTS.glob("*.csv")}
+    results["tables"] = pd.concat([results["tables"], results.pop("tables_realmlp")])
     tables = {}
     for name, frame in results.items():
         tables |= importlib.import_module(f"benchmarks.suites.{name}").tables(frame)

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import log_loss, root_mean_squared_error
 
 import sklearn_swarm as swarm
 
-from ..datasets import Dataset, raw_tables, text_columns
+from ..datasets import Dataset, raw_tables
 from ..measure import (
     Options,
     Split,
@@ -22,7 +21,7 @@ from ..measure import (
     seconds,
     seeded,
 )
-from ..rivals import boosters, realmlp
+from ..rivals import boosters
 from ..rivals import scikit_learn as rivals
 
 #: The defaults were tuned on these. Every other table only confirms them.
@@ -45,8 +44,6 @@ def run(options: Options) -> Iterator[dict]:
         row = {"data": data.name, "split": seed}
         for name, (model, rows) in _entrants(data, split, seed, options).items():
             yield row | {"model": name} | _measure(model, rows, data)
-        if options.realmlp:
-            yield row | _realmlp(options.realmlp, data, split, seed)
 
 
 def ours(name: str, data: Dataset, seed: int, options: Options) -> Any:
@@ -78,24 +75,15 @@ def _measure(model: Any, split: Split, data: Dataset) -> dict[str, float]:
     }
 
 
-def _realmlp(python: str, data: Dataset, split: Split, seed: int) -> dict[str, Any]:
-    text = text_columns(split.X)
-    predicted, times = realmlp.measure(python, split, text, data.classifies, seed)
-    if data.classifies:
-        proba = predicted / predicted.sum(axis=1, keepdims=True)  # they were float32
-        loss = log_loss(split.y_test, proba, labels=np.unique(split.y))
-    else:
-        loss = root_mean_squared_error(split.y_test, predicted)
-    return {"model": "RealMLP", "error": loss} | times
-
-
 def _per_set(results: pd.DataFrame, column: str) -> pd.DataFrame:
     return results.pivot_table(column, "data", "model", geometric_mean, sort=False)
 
 
 def _over_catboost(results: pd.DataFrame, column: str) -> pd.DataFrame:
-    means = _per_set(results, column)
-    return means.div(means.CatBoost, axis=0)
+    """Each table's geometric mean, over the splits that a model was run on."""
+    cells = results.pivot_table(column, ["data", "split"], "model", sort=False)
+    ratios = cells.div(cells.CatBoost, axis=0)
+    return np.exp(np.log(ratios).groupby("data", sort=False).mean())
 
 
 def summary(results: pd.DataFrame) -> pd.DataFrame:
