@@ -116,10 +116,12 @@ def compare(
     options: Options,
     n_folds: int,
     look: Callable[[Any, Split], dict[str, float]] = lambda model, split: {},
+    n_repeats: int = 1,
 ) -> Iterator[dict[str, Any]]:
     """Cross-validation. The models take turns, so that noise hits them alike."""
     for data in options.some(sets):
-        for fold, split in enumerate(options.some(splits(data, n_folds, 0))):
+        folds = (s for seed in range(n_repeats) for s in splits(data, n_folds, seed))
+        for fold, split in enumerate(options.some(folds)):
             row = {"data": data.name, "rows": len(data.y), "fold": fold}
             for name, model in models(data, split, fold).items():
                 model = seeded(model, fold)

@@ -25,7 +25,7 @@ def run(options: Options) -> Iterator[dict]:
         **rivals.tree_classifiers(),
     }
     sets = classification_sets(options.data, 2500)
-    return compare(lambda *_: models, sets, options, 5)
+    return compare(lambda *_: models, sets, options, 5, n_repeats=3)
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -37,6 +37,8 @@ class _Workspace(threading.local):
 
     def __init__(self, network: Network, n_values: int, dtype: Any) -> None:
         self._sizes, self._memory = network.sizes[1:], np.empty((2, n_values), dtype)
+        self.gradient = np.empty(network.n_weights, dtype)
+        self.gradient_blocks = network.blocks(self.gradient)
         self._views: dict[tuple[tuple[int, ...], int, int], list[Array]] = {}
 
     def buffers(self, lead: tuple[int, ...], n_rows: int, bank: int = 0) -> list[Array]:
@@ -56,6 +58,7 @@ class Objective:
 
     With `root`, the penalty joins the loss's root:
     ``(sqrt(2 loss) + penalty)**2 / 2``.
+    An instance reuses its buffers, so it takes one call at a time.
     """
 
     def __init__(
@@ -73,6 +76,8 @@ class Objective:
         n_values = sum(network.sizes[1:]) * max(c.rows.n_rows for c in chunks)
         self._stack = max(1, _CACHED_VALUES // max(n_values, network.n_weights))
         self._dtype = chunks[0].weights.dtype
+        self._weights = np.empty(network.n_weights, self._dtype)
+        self._weight_blocks = network.blocks(self._weights)
         self._work = _Workspace(network, self._stack * n_values, self._dtype)
 
     def samples(self, n_chunks: int) -> Iterator["Objective"]:
@@ -96,8 +101,9 @@ class Objective:
 
     def loss_of(self, weights: Array) -> float:
         """The objective at `weights`, shape (n_weights,)."""
-        loss = self._mean_losses([self._blocks(weights)])[0]
-        return self._combine(float(loss), float(self.penalty.values(weights)))[0]
+        of_chunk = partial(self._chunk_loss, self._blocks(weights))
+        loss = sum(map(float, self._map(of_chunk, self.chunks))) * self._share
+        return self._combine(loss, float(self.penalty.values(weights)))[0]
 
     def loss_and_gradient(self, weights: Array) -> tuple[float, Array]:
         """The objective and its gradient at `weights`, shape (n_weights,)."""
@@ -137,32 +143,34 @@ class Objective:
         self._map = self._mapper if len(chunks) > 1 else map
 
     def _blocks(self, weights: Array) -> list[Array]:
-        return self.network.blocks(weights.astype(self._dtype, copy=False))
+        self._weights[:] = weights  # quicker than making new views
+        return self._weight_blocks
 
     def _sums(self, blocks: list[Array], rows: Rows) -> Array:
         buffers = self._work.buffers(blocks[0].shape[:-2], rows.n_rows)
         return self.network.output_sums(blocks, rows, buffers)
 
+    def _chunk_loss(self, blocks: list[Array], chunk: Chunk) -> Any:
+        sums = self._sums(blocks, chunk.rows.load())
+        return self.head.rows(sums, chunk.targets, False) @ chunk.weights
+
     def _chunk_gradient(self, blocks: list[Array], chunk: Chunk) -> tuple[float, Array]:
         rows, network, work = chunk.rows.load(), self.network, self._work
-        sums, shares = self._sums(blocks, rows), chunk.weights * self._share
+        buffers, spare = work.buffers((), rows.n_rows), work.buffers((), rows.n_rows, 1)
+        sums = network.output_sums(blocks, rows, buffers)
+        shares = chunk.weights * self._share
         loss = float(self.head.rows(sums, chunk.targets, True) @ shares)
         sums *= shares
-        gradient = np.empty(network.n_weights, self._dtype)
-        buffers, spare = work.buffers((), rows.n_rows), work.buffers((), rows.n_rows, 1)
-        network.backward(blocks, rows, buffers, spare, network.blocks(gradient))
-        return loss, gradient
+        network.backward(blocks, rows, buffers, spare, work.gradient_blocks)
+        return loss, work.gradient.copy()
 
     def _mean_losses(self, stacks: list[list[Array]]) -> Array:
         """The unpenalised loss of each network in `stacks`."""
 
         def of_chunk(chunk: Chunk) -> Array:
-            rows, targets, weights = chunk.rows.load(), chunk.targets, chunk.weights
-            totals = [
-                self.head.rows(self._sums(blocks, rows), targets, False) @ weights
-                for blocks in stacks
-            ]
-            return np.concatenate(totals, axis=None, dtype=np.float64)
+            chunk = Chunk(chunk.rows.load(), chunk.targets, chunk.weights)
+            totals = [self._chunk_loss(blocks, chunk) for blocks in stacks]
+            return np.concatenate(totals, dtype=np.float64)
 
         totals: Any = sum(self._map(of_chunk, self.chunks))
         return totals * self._share
