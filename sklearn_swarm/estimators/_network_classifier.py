@@ -150,6 +150,8 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
         if y_val is None:
             return Targets(places, weights, factors), None
         known = places_in(classes, check_labels(y_val, "y_val"), "y_val")
+        if factors is not None and not factors[known].any():
+            raise ValueError("y_val holds only classes whose class_weight is 0.")
         return Targets(places, weights, factors), Targets(known, None, factors)
 
     def _label_sets(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import indexable
 
-from .._utils._scoring import Scoring, prediction_scorer
+from .._utils._scoring import Scoring, prediction_scorer, scorer_weights
 from .._utils._typing import Array
 from .._utils._validation import check_sample_weight
 from ..encoding import Encoder, Table, copy_groups
@@ -52,6 +52,7 @@ class Rows(NamedTuple):
         rows = np.concatenate(list(self.table.parts()))
         order = rows.argsort()
         rows, (y, weights, _) = rows[order], self.targets
+        weights = scorer_weights(scoring, weights, metadata={})
         score = prediction_scorer(
             scoring,
             None if isinstance(scoring, str) else take_rows(indexable(self.X)[0], rows),

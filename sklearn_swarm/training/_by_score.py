@@ -23,6 +23,8 @@ _SCORE_ANTS = 10
 _INTERCEPT_SPREAD = 1.0
 #: Over the other weights they start with this share of `init_scale`.
 _WEIGHT_SPREAD = 0.1
+#: Scores that differ by less than this share differ only by float32 rounding.
+_ROUNDING = 1e-6
 
 
 def negated_score(
@@ -65,11 +67,27 @@ class RankedColony:
         if centre is not None:
             colony = self._gather(objective.network, centre, state.rng)
             run = generations(colony, partial(self._evaluate, state))
-            yield from descend(colony, run, best)
+            steps = descend(colony, run, best)
+            yield from self._calibrated(steps, objective.network, centre)
 
     def in_tol_units(self, objective: Objective, loss: float) -> float:
         """`tol` is a share of the score."""
         return relative(loss)
+
+    def _calibrated(self, steps: Steps, network: Network, centre: Array) -> Steps:
+        """The same steps, with the intercepts of `centre` wherever those score as well.
+
+        A score of ranks, such as the AUC, is blind to the output intercepts. They would
+        drift, and take the probabilities and the predicted labels with them.
+        """
+        found = kept = centre
+        for step in steps:
+            if step.weights is not found:
+                found, kept = step.weights, step.weights.copy()
+                network.blocks(kept)[-1][-1] = network.blocks(centre)[-1][-1]
+                if not self.cost(kept) <= step.loss + _ROUNDING * abs(step.loss):
+                    kept = found
+            yield step._replace(weights=kept)
 
     def _evaluate(self, state: State, ants: Array) -> tuple[list[float]]:
         state.n_evals += len(ants)

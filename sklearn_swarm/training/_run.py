@@ -20,6 +20,11 @@ NEVER_FINITE = (
     "Every loss was NaN or infinite. Leave the scaling of inputs and targets on, and "
     "check that any scorer returns finite numbers."
 )
+_NEVER_VALIDATED = (
+    "early_stopping has nothing to go by: the loss or score on the held-out rows was "
+    "never finite. They may be too few, or lack a class. Raise validation_fraction, "
+    "pass X_val and y_val, or turn early_stopping off."
+)
 
 
 @dataclass
@@ -140,6 +145,8 @@ def train(
                 watched = search.in_tol_units(objective, watched)
             if stopping.update(watched) or stopped:
                 break
+    if keeper.least == math.inf:
+        raise ValueError(_NEVER_VALIDATED)
     state.warm = True
     return None if stopped or stopping.converged else stopping.limit
 
@@ -150,14 +157,15 @@ class _Keeper:
     def __init__(self, state: State, validation: Validation | None) -> None:
         self._state, self._validation = state, validation
         self._judged: Array | None = None
-        self._least: float | None = None
+        #: The held-out loss of the weights kept, if that decides. NaN ranks last.
+        self.least: float | None = None
         if (
             validation
             and validation.decides
             and state.warm
             and state.weights is not None
         ):
-            self._least = validation.judge(state.weights)
+            self.least = _ranked(validation.judge(state.weights))
 
     def add(self, step: Step) -> float | None:
         """Note a step, and return the figure whose plateau ends the search."""
@@ -170,6 +178,11 @@ class _Keeper:
         if not (validation and validation.decides):
             state.weights, state.loss = step.weights, step.loss
             return step.watched
-        if self._least is None or held < self._least:
-            state.weights, state.loss, self._least = step.weights, step.loss, held
-        return None if step.watched is None else self._least
+        if self.least is None or held < self.least:
+            state.weights, state.loss = step.weights, step.loss
+            self.least = _ranked(held)
+        return None if step.watched is None else self.least
+
+
+def _ranked(loss: float) -> float:
+    return math.inf if math.isnan(loss) else loss
