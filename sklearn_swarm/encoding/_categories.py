@@ -4,6 +4,7 @@ import numpy as np
 
 from .._utils._defaults import MAX_INDICATORS, least_count_for_indicator
 from .._utils._typing import Array
+from ._copies import fingerprints
 from ._table import FIXED_SEED, Table
 
 #: A training row's level is described by the rows of the other folds alone.
@@ -21,10 +22,30 @@ def common_levels(codes: Array, n_codes: int) -> Array:
 
 def folds_of(table: Table) -> Array:
     """Each row's fold, which adding rows leaves as it is. New rows have `N_FOLDS`."""
+    if table.folds is not None:
+        return table.folds
     if table.groups is None:
         return np.full(len(table.targets), N_FOLDS, np.int8)
     draws = np.random.default_rng(FIXED_SEED).random(len(table.groups), np.float32)
     return (draws * N_FOLDS).astype(np.int8)[table.groups]
+
+
+def folds_by_content(table: Table, keys: Array) -> Array:
+    """Folds that go by the `keys` of the rows in `table.index`, and not by their order.
+
+    Copies share a fold. Other rows with equal keys are numbered in the order of their
+    targets, and each number draws its own fold.
+    """
+    groups = table.index if table.groups is None else table.groups[table.index]
+    _, leaders, member = np.unique(groups, return_index=True, return_inverse=True)
+    targets = table.targets[table.index[leaders]].reshape(len(leaders), -1)
+    order = np.lexsort((*targets.T, keys[leaders]))
+    keys = keys[leaders[order]]
+    turns = np.arange(len(keys)) - keys.searchsorted(keys)
+    draws = fingerprints(np.column_stack([keys >> 32, keys % 2**32, turns]))
+    folds = np.full(len(table.targets), N_FOLDS, np.int8)
+    folds[table.index] = (draws % N_FOLDS)[order.argsort()][member]
+    return folds
 
 
 def level_means(

@@ -38,7 +38,11 @@ def _values(table: Table, rows: Array) -> Array:
 
 
 def _fingerprints(table: Table, rows: Array) -> Array:
-    values = _values(table, rows)
+    return fingerprints(_values(table, rows))
+
+
+def fingerprints(values: Array) -> Array:
+    """A number for each row of `values`, which is the same just for equal rows."""
     bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
     factors = np.random.default_rng(FIXED_SEED).integers(
         2**63, size=bits.shape[1], dtype="u8"

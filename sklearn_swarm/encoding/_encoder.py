@@ -8,12 +8,17 @@ from scipy.sparse import issparse
 
 from .._utils import _defaults
 from .._utils._typing import Array, Matrix
-from ._categories import N_FOLDS, common_levels, folds_of, level_means
+from ._categories import N_FOLDS, common_levels, folds_by_content, folds_of, level_means
+from ._copies import fingerprints
 from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
 from ._numbers import learn_numbers, logarithms, scaled
 from ._reading import Schema, layout
 from ._table import Table, dense_rows
 from ._targets import signals_of
+
+#: Keys tell numbers apart in this many steps to a scale, for this many scales each way.
+#: The steps are irrational, so that no round number lies on the edge between two.
+_KEY_STEPS, _KEY_REACH = 300 * np.pi, 10
 
 
 @dataclass
@@ -65,10 +70,20 @@ class Encoder:
         """Whether the output is the input."""
         return "numbers" not in self.state
 
+    def in_lasting_folds(self, table: Table) -> Table:
+        """`table`, with folds that its rows keep when they come again in another order.
+
+        In any other fold, a row's own target would be part of its level's mean.
+        """
+        if not len(self._many_levelled()):
+            return table
+        ordered = table._replace(index=np.sort(table.index))
+        keys = np.concatenate([self._keys(table.X, part) for part in ordered.parts()])
+        return table._replace(folds=folds_by_content(ordered, keys))
+
     def taught(self, table: Table) -> "Encoder":
         """The same encoding, with the levels' mean targets on these rows."""
-        n_codes = layout(self.state["schema"])[1]
-        columns = np.flatnonzero(n_codes > _defaults.FEW_LEVELS + 2)
+        n_codes, columns = layout(self.state["schema"])[1], self._many_levelled()
         if not len(columns):
             return self
         table = table._replace(index=np.sort(table.index))
@@ -200,6 +215,19 @@ class Encoder:
         )
         far = (outside.mean(axis=1) > 0.9) & ~numbers["flat"] & (values.shape[1] >= 10)
         return layout(self.state["schema"])[0][self.state["numeric"][far]]
+
+    def _many_levelled(self) -> Array:
+        n_codes = layout(self.state["schema"])[1]
+        return np.flatnonzero(n_codes > _defaults.FEW_LEVELS + 2)
+
+    def _keys(self, X: Matrix, rows: Array) -> Array:
+        """Fingerprints that neither a column's units nor its rounding can change."""
+        values = dense_rows(X, rows).copy()
+        numeric, numbers = self.state["numeric"], self.state["numbers"]
+        reach = _KEY_REACH * numbers["scale"]
+        offsets = (values[:, numeric] - numbers["median"]).clip(-reach, reach)
+        values[:, numeric] = np.rint(offsets / numbers["scale"] * _KEY_STEPS)
+        return fingerprints(values)
 
     def _filled(self, values: Array) -> Array:
         numbers = np.ascontiguousarray(values[self.state["numeric"]])

@@ -41,6 +41,8 @@ class Table(NamedTuple):
     weights: Array
     index: Array  # type: ignore[assignment]
     groups: Array | None = None
+    #: Each row's fold for the levels' mean targets, if that does not go by its place.
+    folds: Array | None = None
 
     @classmethod
     def of(cls, X: Matrix, targets: Array, weights: Array | None) -> "Table":

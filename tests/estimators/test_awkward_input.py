@@ -81,3 +81,18 @@ def test_columns_that_say_nothing_give_the_share_of_each_target(cls, X):
     y = np.tile([0, 0, 0, 1], 3)
     made = outputs(quick(cls).fit(X, y), X).reshape(12, -1)[:, -1]
     np.testing.assert_allclose(made, 0.25, atol=0.03)
+
+
+@pytest.mark.parametrize("columns", [["x", "shop"], ["shop"]])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_rows_that_come_again_shuffled_do_not_see_their_own_targets(method, columns):
+    rng = np.random.default_rng(0)
+    shops = [f"shop {n}" for n in rng.integers(400, size=4000)]
+    X = pd.DataFrame({"x": rng.normal(size=4000), "shop": shops})[columns]
+    y = rng.random(4000) < 0.5
+    model = quick(HACORMLPClassifier, warm_start=True, alpha=10.0, detail=False)
+    more = {"classes": [False, True]} if method == "partial_fit" else {}
+    for _ in range(6):
+        rows = rng.permutation(1200)
+        getattr(model, method)(X.iloc[rows], y[rows], **more)
+    assert log_loss(y[1200:], model.predict_proba(X[1200:])) < 1.04 * np.log(2)
