@@ -57,9 +57,11 @@ weight_bound : float or None, default=$weight_bound
     Keep each of a unit's n weights, on the scaled data, within ``weight_bound / n``
     of 0.
 sample_rows : bool, default=$sample_rows
-    Start a new fit on samples of the rows, which change every 20 generations and grow
-    when the loss stalls. The last generations use every row. It applies from about
-    4,000 rows, or 64,000 with `early_stopping`, and more for wide sparse input.
+    Start a new fit on samples of the rows. ACO_R's change every 20 generations, and
+    grow when the loss stalls. With `adapt_step`, h-ACO_R's change every generation:
+    its archive holds the latest ants, and its step shrinks on a schedule. The last
+    generations use every row, unless h-ACO_R has about 80,000 or more. It applies from
+    about 4,000 rows, or 64,000 with `early_stopping`, and more for wide sparse input.
 scoring : str, callable or None, default=$scoring
     A scikit-learn scorer to rank the archive by. The colony first trains on `loss`,
     and then on the score, with ACO_R's gradient-free step. The curves and
