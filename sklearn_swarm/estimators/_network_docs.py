@@ -85,8 +85,8 @@ validation_fraction : float, default=$validation_fraction
 warm_start : bool, default=$warm_start
     Go on from the last fit, with a new budget. Columns and classes must be the same,
     and the encoding and `alpha_` are kept.
-    `early_stopping` knows the rows already trained on by their places, so add new
-    rows at the end, or pass `X_val`.
+    `early_stopping` knows the rows already trained on by their places, so keep
+    their order and add new rows at the end, or pass `X_val`.
 callback : callable or None, default=$callback
     Called after each iteration on all the rows with a read-only state: `n_iter`,
     `best_loss`, and the `archive` and its `costs`, from best to worst. Conjugate

@@ -132,7 +132,9 @@ class Ladder:
                 continue  # a strong enough penalty is sure to do better
             elif best.beats(trial, _HARM) or trial.alpha > best.alpha * RATIO:
                 break
-        for _ in self._in_time(_RUNGS if best is first else 0):
+        # Numbers take long to fit, so one rung up may win by its extra training alone.
+        doubtful = first.alpha * (1 if self.problems[0].design.classifies else RATIO)
+        for _ in self._in_time(_RUNGS if best.alpha <= doubtful else 0):
             trial = self.run(best.alpha / RATIO, best)
             if not trial.beats(best, _WEAKER):
                 break
@@ -147,6 +149,18 @@ class Ladder:
                 return best, False
             best = longer
         return best, True
+
+    def first_weights(self, best: Trial) -> Array:
+        """Where the final run sets out: near a constant, if that beats the trial."""
+        weights, network = best.weights[0].copy(), self.problems[0].network
+        if self._constant.beats(best, _HARM):
+            last, flat = (
+                network.blocks(w)[-1] for w in (weights, self._constant.weights[0])
+            )
+            last += 0.95 * (
+                flat - last
+            )  # at 0, the other layers would have no gradient
+        return weights
 
     def fineness(self, trial: Trial | None) -> float:
         """A factor on `tol`: where little noise is left, smaller gains matter."""

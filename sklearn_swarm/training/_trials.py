@@ -96,11 +96,11 @@ class Trials:
                 looseness = THOROUGH
             else:
                 looseness, enough = LOOSE, min(budgets[1], self.limits.max_iter)
-        problem, weights = ladder.problems[0].widened(table, best.weights[0])
+        if self.slowness <= 1:  # a slow search would run out of generations
+            looseness *= ladder.fineness(best)
+        problem, weights = ladder.problems[0].widened(table, ladder.first_weights(best))
         strength, state = self.strength(best.alpha, n_rows), State(rng, weights)
-        return Choice(
-            problem, strength, state, looseness * ladder.fineness(best), enough
-        )
+        return Choice(problem, strength, state, looseness, enough)
 
     def strength(self, alpha: float, n_rows: int) -> Strength:
         """The penalties that go with `alpha`."""

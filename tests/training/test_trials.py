@@ -88,3 +88,9 @@ def test_a_discriminant_start_lets_blind_ants_learn_many_classes():
     )
     started, blind = (model.score(X[900:], y[900:]) for model in fits)
     assert started > 0.85 > 0.3 > blind
+
+
+def test_a_fit_with_no_time_is_no_worse_than_a_constant():
+    X, y = make_friedman1(2000, random_state=0)
+    model = swarm.ACORMLPRegressor(max_time=1e-9, n_iter_no_change=None, random_state=0)
+    assert model.fit(X, y).score(X, y) > -0.1
