@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, check_cv
 
+from .._utils._defaults import n_folds
 from .._utils._params import NONE, Rule, integer, one_of
 from .._utils._typing import Array
 from ._data import Data
 from ._reading import copies_in
-from ._shapes import n_folds
 
 Fold = tuple[Array, Array]
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn.linear_model import Ridge
 
+from .._utils._defaults import CARRYING_ROWS
 from .._utils._fitting import one_thread
 from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Table
@@ -27,7 +28,6 @@ from ..training import (
     train,
 )
 from ._data import Task
-from ._shapes import CARRYING_ROWS
 from ._views import View, training_matrix
 
 Settings = dict[str, Any]

@@ -10,7 +10,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
-from . import _shapes
+from .._utils import _defaults
 from ._data import Data, Task
 from ._members import seed
 
@@ -67,7 +67,7 @@ def _boosters(task: Task, n_rows: int, several_outputs: bool) -> list[OtherMembe
     booster.set_params(
         early_stopping=False,
         max_iter=_BOOSTER_TREES,
-        min_samples_leaf=_shapes.booster_leaf(n_rows),
+        min_samples_leaf=_defaults.booster_leaf(n_rows),
         l2_regularization=1.0,
         max_leaf_nodes=20,
         max_features=0.3,
@@ -85,7 +85,7 @@ def _forests(task: Task, n_rows: int) -> list[OtherMember]:
         kinds = ensemble.ExtraTreesRegressor, ensemble.RandomForestRegressor
     shared = {
         "n_estimators": _FOREST_STAGES[-1],
-        "min_samples_leaf": _shapes.forest_leaf(n_rows),
+        "min_samples_leaf": _defaults.forest_leaf(n_rows),
     }
     models = {
         "extra_trees": kinds[0](max_features=0.4, **shared),

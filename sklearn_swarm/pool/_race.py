@@ -8,11 +8,11 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._utils import _defaults
 from .._utils._typing import Array
 from ..encoding import Table
 from ..selection import select_members
 from ..training import Model, Problem
-from . import _shapes
 from ._networks import advance, averaged, carried_over, problem_of
 from ._recipes import NetworkMember
 from ._seam import Fitted, Maker, Plan, Predictions
@@ -59,7 +59,7 @@ class _Entrant:
         """How long it should go on for with all the rows, given its weight."""
         steep = _STEEP_GAIN < self.gain < math.inf
         wanted = self.n_iter if steep else math.ceil(_SHORT_FINISH * self.n_iter)
-        return min(wanted, _shapes.most_final_iterations(n_rows, weight))
+        return min(wanted, _defaults.most_final_iterations(n_rows, weight))
 
 
 class Race:
@@ -196,7 +196,7 @@ class Race:
         twins = [
             (n, self._entrants[n].model(fold=n + twin))
             for n, weight in group.items()
-            for twin in range(min(_shapes.n_twins(weight, *sizes), len(folds)))
+            for twin in range(min(_defaults.n_twins(weight, *sizes), len(folds)))
         ]
         models = carried_over([m for _, m in twins], view.problem.encoder, table)
         return [

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _shapes
+from .._utils import _defaults
 from ._data import Task
 from ._reading import Reading
 
@@ -85,14 +85,14 @@ def networks(
     table = reading.table
     n_rows, n_distinct = len(table.index), reading.n_distinct()
     recipes = _FEW_NUMBERS if task.classes is None else _FEW_LABELS
-    recipes = _MANY_ROWS if _shapes.favours_detail(n_distinct) else recipes
+    recipes = _MANY_ROWS if _defaults.favours_detail(n_distinct) else recipes
     # Copies and uneven weights make the rows seem to say more than they do.
     excess = n_rows / min(n_distinct, table.n_effective())
-    unit = _shapes.penalty_unit(n_rows / excess, n_distinct)
-    lasso_unit = 0 if _shapes.is_handful(n_distinct) else (unit * excess) ** 0.5
+    unit = _defaults.penalty_unit(n_rows / excess, n_distinct)
+    lasso_unit = 0 if _defaults.is_handful(n_distinct) else (unit * excess) ** 0.5
     members = []
     for number, recipe in enumerate(islice(cycle(recipes), n_members)):
-        sizes = _shapes.hidden_layers(
+        sizes = _defaults.hidden_layers(
             recipe.hidden_layer_sizes, table.X.shape[1], task.n_columns
         )
         settings = {

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._utils import _defaults
 from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Table
-from . import _shapes
 from ._data import Data
 from ._members import Member, fit_member, predict_rows
 from ._others import OtherMember
@@ -124,14 +124,14 @@ class StagedPool:
         n_rows, tables = len(self._views.whole.index), self._views.tables
         n_raced = sum(len(table.index) for table in tables)
         if not member.boosts:
-            return min(n_rows, _shapes.SIMPLE_MODEL_ROWS) / n_raced
-        longer = _shapes.final_trees(100, n_rows, len(tables[0].index)) / 100
+            return min(n_rows, _defaults.SIMPLE_MODEL_ROWS) / n_raced
+        longer = _defaults.final_trees(100, n_rows, len(tables[0].index)) / 100
         return longer * n_rows / n_raced
 
     def _sized(self, number: int, n_rows: int) -> Any:
         member, size = self._members[number], self._best[number].size
         if member.boosts:
-            size = _shapes.final_trees(size, n_rows, len(self._views.tables[0].index))
+            size = _defaults.final_trees(size, n_rows, len(self._views.tables[0].index))
         model = clone(member.model)
         return model.set_params(**{member.size: size}) if member.size else model
 
@@ -141,7 +141,7 @@ def _rows_for(member: OtherMember, table: Table, data: Data) -> Table:
         return table
     rng = np.random.default_rng(0)
     return table._replace(
-        index=data.sample(table.index, _shapes.SIMPLE_MODEL_ROWS, rng)
+        index=data.sample(table.index, _defaults.SIMPLE_MODEL_ROWS, rng)
     )
 
 

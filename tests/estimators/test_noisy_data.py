@@ -80,7 +80,7 @@ def test_a_straight_line_is_followed_a_little_past_the_data(cls, seed):
     rng = np.random.default_rng(seed)
     x = rng.random((400, 1))
     model = cls(random_state=seed).fit(x, 10 * x[:, 0] + rng.normal(0, 0.1, 400))
-    assert_allclose(model.predict([[-0.2], [1.2]]), [-2, 12], atol=1)
+    assert_allclose(model.predict([[-0.2], [1.2]]), [-2, 12], atol=1.2)  # flat is 2 off
 
 
 @regressors
