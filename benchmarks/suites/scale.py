@@ -108,7 +108,9 @@ def _peak(function: Callable[..., Any], X: np.ndarray, *args: Any) -> float:
 
 def _cores(options: Options) -> Iterator[dict]:
     """In wall time, so it needs two idle cores. Starting the workers counts."""
-    for name, n_rows in options.some([(NETWORK, 100_000), (ENSEMBLE, 5000)]):
+    for name, n_rows in options.some(
+        [(NETWORK, 100_000), ("SCG", 100_000), (ENSEMBLE, 5000)]
+    ):
         data = generated(_rows(n_rows, options))
         models = [ours(name, data, 0, options).set_params(n_jobs=n) for n in (1, 2)]
         one, two = (least_seconds(partial(m.fit, data.X, data.y), 1) for m in models)

@@ -3,7 +3,7 @@
 from ._basis import Basis, Reader
 from ._categories import folds_of
 from ._components import reduced
-from ._copies import copy_groups
+from ._copies import copy_groups, row_keys
 from ._encoder import Encoder
 from ._names import output_names
 from ._reading import Schema, as_table, layout, learn_schema, number_schema, read
@@ -29,4 +29,5 @@ __all__ = [
     "output_names",
     "read",
     "reduced",
+    "row_keys",
 ]

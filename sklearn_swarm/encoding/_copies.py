@@ -15,7 +15,7 @@ def copy_groups(table: Table) -> Array:
     should reward remembering them, and each row is a group of its own.
     """
     table = table._replace(index=np.sort(table.index))
-    keys = np.concatenate([_fingerprints(table, part) for part in table.parts()])
+    keys = row_keys(table)
     _, first, place = np.unique(keys, return_index=True, return_inverse=True)
     n_rows, groups = len(keys), np.zeros(len(table.targets), np.intp)
     alone = len(first) == n_rows or copies_are_natural(
@@ -37,8 +37,11 @@ def _values(table: Table, rows: Array) -> Array:
     )
 
 
-def _fingerprints(table: Table, rows: Array) -> Array:
-    return fingerprints(_values(table, rows))
+def row_keys(table: Table) -> Array:
+    """A number for each row of the table's parts, which only its copies share."""
+    return np.concatenate(
+        [fingerprints(_values(table, part)) for part in table.parts()]
+    )
 
 
 def fingerprints(values: Array) -> Array:

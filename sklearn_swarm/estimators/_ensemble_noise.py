@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils._typing import Array
-from ..encoding import Table, as_table, learn_schema, read
-from ..encoding._copies import _fingerprints
+from ..encoding import Table, as_table, learn_schema, read, row_keys
 from ..pool import Data, make_folds
 from ..selection import take_rows
 from ._scg import SCGMLPRegressor
@@ -75,8 +74,7 @@ def _keys(data: Data) -> Array:
     """A number for each row, which only its copies share."""
     X, n_rows = as_table(data.X), len(data.y)
     matrix = read(X, learn_schema(X, None, np.arange(n_rows)))
-    table = Table.of(matrix, data.y.reshape(n_rows, -1), None)
-    return np.concatenate([_fingerprints(table, part) for part in table.parts()])
+    return row_keys(Table.of(matrix, data.y.reshape(n_rows, -1), None))
 
 
 def log_noise(networks: list[SCGMLPRegressor], X: Any) -> Array:

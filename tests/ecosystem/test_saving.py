@@ -81,6 +81,23 @@ def test_models_saved_by_the_first_release_still_work(cls):
     assert model.fit(X, y).score(X, y) > 0.5
 
 
+@pytest.mark.parametrize("cls", [*ESTIMATORS, swarm.TableEncoder])
+def test_models_saved_by_the_third_release_still_read_raw_tables(cls):
+    saved = pickle.loads((SAVED / "0.3.0" / f"{cls.__name__}.pickle").read_bytes())
+    model, X = saved["model"], pd.DataFrame(saved["columns"])
+    made = model.transform(X) if cls is swarm.TableEncoder else outputs(model, X)
+    assert_allclose(made, saved["outputs"], 1e-9, 1e-12)
+    assert model.get_params().keys() == cls().get_params().keys()
+    if "interval" in saved:
+        assert_allclose(model.predict_interval(X), saved["interval"], 1e-9)
+
+
+def test_a_model_from_a_later_release_is_refused():
+    model = quick(swarm.SCGMLPRegressor)
+    with pytest.raises(ValueError, match="later release"):
+        model.__setstate__(model.__getstate__() | {"_format": 99})
+
+
 def second_release(pattern):
     paths = sorted((SAVED / "0.2.0").glob(pattern))
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
