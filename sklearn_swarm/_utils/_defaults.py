@@ -201,6 +201,11 @@ def likely_detail(n_rows: float) -> bool:
     return n_rows >= 1000
 
 
+def detail_without_trials(n_rows: float) -> bool:
+    """With no held-out rows to catch its overfitting, detail waits for more rows."""
+    return n_rows >= 3000
+
+
 def may_try_detail(n_rows: float, classifies: bool) -> bool:
     """With fewer rows, the held-out ones cannot tell whether detail helps.
 

@@ -29,7 +29,7 @@ scaling : {{"auto", "standard", "minmax"}} or None, default=$scaling
 detail : bool or "auto", default=$detail
     Under ``scaling="auto"``, add ramps and steps to the numbers, and weigh each column
     by what it says of the target. ``"auto"`` is chosen along with `alpha`. If that is
-    a number, it is on from 1,000 rows.
+    a number, it is on from 3,000 rows.
 whiten : bool, default=$whiten
     Train on the principal axes of the encoded columns, with their variances evened
     out, which speeds up the search. It is skipped above 512 columns and for large

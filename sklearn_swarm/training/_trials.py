@@ -113,6 +113,8 @@ class Trials:
         """The settings of `detail` to try, the likelier first."""
         if not encoder.state["robust"] or not isinstance(self.detail, str):
             return [encoder.state["robust"] and bool(self.detail)]
+        if not isinstance(self.alpha, str):
+            return [_defaults.detail_without_trials(n_rows)]
         if not _defaults.may_try_detail(n_rows, self.design.classifies):
             return [False]
         likely = _defaults.likely_detail(n_rows)
