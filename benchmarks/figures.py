@@ -79,10 +79,10 @@ def _headline(results: pd.DataFrame) -> Figure:
     figure = Figure((7.5, 4), layout="constrained")
     ax = figure.subplots()
     ax.axhline(1, color="0.85", zorder=0)
-    points = summary(results)[["Fit, s", "Error"]].sort_values("Fit, s")
+    points = summary(results)[["Fit, s", "Error"]].sort_values("Error")
     for number, (model, point) in enumerate(points.iterrows()):
         ax.plot(*point, "o", color="C0" if model in OURS else "0.5")
-        offset = 0, -13 if number % 2 else 6  # so that close neighbours stay readable
+        offset = 0, 6 if number % 2 else -13  # so that close neighbours stay readable
         ax.annotate(
             model, tuple(point), offset, textcoords="offset points", ha="center", size=8
         )
