@@ -181,8 +181,8 @@ def test_ensembles_of_networks_export_from_a_raw_table(cls):
 @pytest.mark.parametrize("path", SAVED, ids=lambda p: f"{p.parent.name}-{p.stem}")
 def test_models_of_earlier_releases_export(path):
     saved = pickle.loads(path.read_bytes())
-    X = saved["X"]
-    X = pd.DataFrame(X, columns=saved["columns"]) if "columns" in saved else X
+    X = saved["X"] if "X" in saved else pd.DataFrame(saved["columns"])
+    X = pd.DataFrame(X, columns=list(saved["columns"])) if "columns" in saved else X
     session = session_of(saved["model"], X)
     result = session.run(None, to_feed(session, X))[-1]
     assert_allclose(result.squeeze(), saved["outputs"], 1e-9, 1e-9)

@@ -67,6 +67,8 @@ def test_the_search_and_not_its_start_finds_the_optimum_under_a_limit(method, ki
     assert share_solved(method, kind, max_iter=1) <= 0.5
 
 
+# From the reference solver, in SciPy 1.13.
+@pytest.mark.filterwarnings("ignore:Values in x were outside bounds")
 @pytest.mark.parametrize("seed", range(3))
 def test_selection_on_log_loss_reaches_the_convex_optimum(seed):
     rng = np.random.default_rng(seed)
