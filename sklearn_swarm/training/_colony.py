@@ -1,13 +1,13 @@
 """Training a network with an ant colony."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._utils._defaults import SAMPLED_CHUNKS, SETTLING_CHUNKS
+from .._utils._defaults import SAMPLED_CHUNKS
 from .._utils._typing import Array
 from ..network import Network, Objective
 from ..optimize import ACOR, HACOR
@@ -40,32 +40,25 @@ class Colony:
 
     def steps(self, state: State, objective: Objective, limits: Limits) -> Steps:
         """Train on samples of the rows while they help, and then on all of them."""
-        trained, colony, best = (
-            state.weights is not None,
+        colony, evaluate = (
             self._gather(state, objective),
-            None,
+            partial(self._evaluate, state),
         )
-        evaluate = partial(self._evaluate, state)
+        many = len(objective.chunks) >= max(self.sampled_chunks, SAMPLED_CHUNKS)
+        steered = self.optimizer is HACOR and self.settings["adapt_step"]
 
         def run(rows: Objective) -> Iterator[None]:
             return generations(colony, partial(evaluate, rows))
 
-        early: Iterable[Step] = ()
-        swept = False
-        if not state.warm and len(objective.chunks) >= max(
-            self.sampled_chunks, SAMPLED_CHUNKS
-        ):
-            early = on_samples(colony, run, objective, limits)
-            if swept := self.optimizer is HACOR and self.settings["adapt_step"]:
-                early = sweep(colony, evaluate, objective, limits, trained)
+        best, settled = None, False
         try:
-            for best in early:
-                yield best
-            settled = (
-                swept
-                and limits.n_iter_no_change
-                and len(objective.chunks) >= SETTLING_CHUNKS
-            )
+            if many and not state.warm and steered:
+                trained = state.weights is not None
+                best, settled = yield from sweep(
+                    colony, evaluate, objective, limits, trained
+                )
+            elif many and not state.warm:
+                best = yield from on_samples(colony, run, objective, limits)
             if not settled:
                 yield from descend(colony, run(objective), best)
         finally:

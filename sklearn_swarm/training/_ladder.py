@@ -78,7 +78,7 @@ class Ladder:
         size: int,
         rng: np.random.Generator,
     ) -> None:
-        self.problems, self._runner, self._size, self._rng = problems, runner, size, rng
+        self.problems, self._runner, self.size, self._rng = problems, runner, size, rng
         self._folds = [
             (
                 problem.chunks(rows.first(size), runner.mapper),
@@ -104,10 +104,10 @@ class Ladder:
         """Train under `alpha`, afresh or from another trial's weights."""
         runner, weights, losses = self._runner, [], []
         limits = runner.limits._replace(
-            max_iter=min(runner.budgets[bool(start)], runner.limits.max_iter),
+            max_iter=self.budget(afresh=not start),
             tol=runner.limits.tol * looseness * self.fineness(start),
         )
-        strength = runner.strength(alpha, self._size)
+        strength = runner.strength(alpha, self.size)
         for n, (chunks, judge, baseline) in enumerate(self._folds):
             objective = self.problems[n].objective(chunks, strength, runner.mapper)
             state = State(self._rng, start and start.weights[n], baseline, warm=True)
@@ -120,6 +120,10 @@ class Ladder:
         if not start and self.fineness(trial) < 1:  # it stopped too soon for such data
             return self.run(alpha, trial, THOROUGH)
         return trial
+
+    def budget(self, afresh: bool) -> int:
+        """The most iterations of one trial."""
+        return min(self._runner.budgets[not afresh], self._runner.limits.max_iter)
 
     def climb(self, first: Trial) -> Trial:
         """Go to stronger penalties until they do harm, or else to weaker ones."""

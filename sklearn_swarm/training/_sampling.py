@@ -1,7 +1,7 @@
 """A colony's first generations, on samples of the rows."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import chain, islice
 
 from ..network import Objective
@@ -24,7 +24,7 @@ def on_samples(
     run: Callable[[Objective], Iterator[None]],
     objective: Objective,
     limits: Limits,
-) -> Iterator[Step]:
+) -> Generator[Step, None, Step | None]:
     """Train on one sample after another, and on larger ones when the loss stalls.
 
     `run` gives the colony's generations on a sample. Each stage may take half of what
@@ -46,3 +46,4 @@ def on_samples(
             if stopping.update(root_if_asked(objective, best.loss)):
                 break
         budget, size = budget - stopping.n_iter, size * _GROWTH
+    return best

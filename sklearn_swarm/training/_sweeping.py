@@ -1,11 +1,11 @@
 """h-ACO_R's first generations on many rows, each on a sample of its own."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 
 import numpy as np
 
-from .._utils._defaults import sweep_chunks, sweep_sample
+from .._utils._defaults import SETTLING_CHUNKS, sweep_chunks, sweep_sample
 from .._utils._typing import Array
 from ..network import Objective
 from ..optimize import ACOR
@@ -15,6 +15,8 @@ from ._run import Limits, Step, better
 _LENGTH, _FULL_SWEEP = 2e-3, 1000
 #: The step grows over this many generations, while the momentum builds.
 _WARM_UP = 30
+#: A sweep that `max_iter` has cut to fewer generations has not settled.
+_LEAST_TO_SETTLE = 300
 #: Looks at all the rows are dear, but a run that is cut short keeps only the best one.
 _LOOKS = 16, 64, 256, 1024
 
@@ -25,12 +27,13 @@ def sweep(
     objective: Objective,
     limits: Limits,
     trained: bool,
-) -> Iterator[Step]:
+) -> Generator[Step, None, tuple[Step | None, bool]]:
     """Send each generation to new rows, with a step that shrinks to nothing.
 
     Losses on different rows cannot be compared, so each generation ranks above the
     last, and only its own ants by their losses. It takes at most half of `limits`.
     The steps hold the loss on all the rows, at the best of a few looks.
+    It returns the last of them, and whether that makes further generations needless.
     """
     n_chunks = sweep_chunks(len(objective.chunks), limits.tol, trained)
     n_iter = max(
@@ -53,5 +56,7 @@ def sweep(
             best = better(best, weights, objective.loss_of(weights), colony)
         yield best
         if last:
-            colony.step_length = length / 10
-            return
+            break
+    colony.step_length = length / 10
+    unhurried = generation == n_iter >= _LEAST_TO_SETTLE and limits.n_iter_no_change
+    return best, bool(unhurried) and len(objective.chunks) >= SETTLING_CHUNKS

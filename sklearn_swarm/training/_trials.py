@@ -53,54 +53,18 @@ class Trials:
         self, encoder: Encoder, table: Table, rng: np.random.Generator
     ) -> Choice:
         """The problem to solve on `table`, given an encoder that has seen no target."""
-        n_rows, n_outputs = len(table.index), self.design.n_outputs
-        details = self._details(
-            encoder, _defaults.evidence(table.n_effective(), n_outputs)
-        )
-        folds = (
-            _folds(table, self.design.classifies) if isinstance(self.alpha, str) else []
-        )
-        if not folds:
-            alpha = (
-                _defaults.HANDFUL_ALPHA if isinstance(self.alpha, str) else self.alpha
-            )
-            problem = self._pose(encoder, details[0], table, table)
-            state = State(rng, baseline=problem.baseline(table))
-            return Choice(problem, self.strength(alpha, n_rows), state)
-        size = min(_defaults.trial_rows(n_rows, _n_telling(table)), n_rows)
-        budgets = _defaults.trial_iterations(
-            size, self.design.classifies, self.slowness
-        )
-        runner = Runner(self.search, self.limits, self.strength, self.mapper, budgets)
-        ladders = (
-            Ladder(
-                runner,
-                [self._pose(encoder, detail, table, rows) for rows, _ in folds],
-                folds,
-                size,
-                rng,
-            )
-            for detail in details
-            if detail is details[0] or not runner.out_of_time()
-        )
-        alpha = _defaults.first_alpha(
-            n_rows, table.n_effective(), n_outputs, self.design.classifies
-        )
-        # A slow search takes long to unlearn noise, so it sets out more cautiously.
-        ladder, best = _best_of(ladders, alpha * max(self.slowness, 1), details[0])
-        looseness, enough = 1.0, None
-        if _defaults.may_try_longer(n_rows, self.design.classifies, self.slowness):
-            best, helps = ladder.prolong(best)
-            # Rows that no trial saw are a reason to go on, too.
-            if helps or n_rows > 2 * size:
-                looseness = THOROUGH
-            else:
-                looseness, enough = LOOSE, min(budgets[1], self.limits.max_iter)
-        if self.slowness <= 1:  # a slow search would run out of generations
-            looseness *= ladder.fineness(best)
-        problem, weights = ladder.problems[0].widened(table, ladder.first_weights(best))
-        strength, state = self.strength(best.alpha, n_rows), State(rng, weights)
-        return Choice(problem, strength, state, looseness, enough)
+        n_rows, alpha = len(table.index), self.alpha
+        evidence = _defaults.evidence(table.n_effective(), self.design.n_outputs)
+        details = self._details(encoder, evidence)
+        if isinstance(alpha, str):
+            if folds := _folds(table, self.design.classifies):
+                ladders = self._ladders(encoder, details, table, folds, rng)
+                ladder, best = _best_of(ladders, self._first_alpha(table), details[0])
+                return self._finish(ladder, best, table, rng)
+            alpha = _defaults.HANDFUL_ALPHA
+        problem = self._pose(encoder, details[0], table, table)
+        state = State(rng, baseline=problem.baseline(table))
+        return Choice(problem, self.strength(alpha, n_rows), state)
 
     def strength(self, alpha: float, n_rows: int) -> Strength:
         """The penalties that go with `alpha`."""
@@ -119,6 +83,49 @@ class Trials:
             return [False]
         likely = _defaults.likely_detail(n_rows)
         return [likely, not likely]
+
+    def _first_alpha(self, table: Table) -> float:
+        rows, design = (len(table.index), table.n_effective()), self.design
+        alpha = _defaults.first_alpha(*rows, design.n_outputs, design.classifies)
+        # A slow search takes long to unlearn noise, so it sets out more cautiously.
+        return alpha * max(self.slowness, 1)
+
+    def _ladders(
+        self,
+        encoder: Encoder,
+        details: list[bool],
+        table: Table,
+        folds: Folds,
+        rng: np.random.Generator,
+    ) -> Iterator[Ladder]:
+        """A ladder for each of `details`, for as long as there is time."""
+        n_rows, classifies = len(table.index), self.design.classifies
+        size = min(_defaults.trial_rows(n_rows, _n_telling(table)), n_rows)
+        budgets = _defaults.trial_iterations(size, classifies, self.slowness)
+        runner = Runner(self.search, self.limits, self.strength, self.mapper, budgets)
+        for detail in details:
+            problems = [self._pose(encoder, detail, table, rows) for rows, _ in folds]
+            yield Ladder(runner, problems, folds, size, rng)
+            if runner.out_of_time():
+                return
+
+    def _finish(
+        self, ladder: Ladder, best: Trial, table: Table, rng: np.random.Generator
+    ) -> Choice:
+        """Find out how long the winner should train, and give it all the rows."""
+        n_rows, looseness, enough = len(table.index), 1.0, None
+        if _defaults.may_try_longer(n_rows, self.design.classifies, self.slowness):
+            best, helps = ladder.prolong(best)
+            # Rows that no trial saw are a reason to go on, too.
+            if helps or n_rows > 2 * ladder.size:
+                looseness = THOROUGH
+            else:
+                looseness, enough = LOOSE, ladder.budget(afresh=False)
+        if self.slowness <= 1:  # a slow search would run out of generations
+            looseness *= ladder.fineness(best)
+        problem, weights = ladder.problems[0].widened(table, ladder.first_weights(best))
+        strength = self.strength(best.alpha, n_rows)
+        return Choice(problem, strength, State(rng, weights), looseness, enough)
 
     def _pose(
         self, encoder: Encoder, detail: bool, table: Table, taught: Table

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification, make_friedman1
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
 import sklearn_swarm as swarm
@@ -61,3 +62,10 @@ def test_a_sweep_reads_few_rows_per_generation(monkeypatch):
     model = swarm.HACORMLPRegressor(alpha=20, detail=False, random_state=0).fit(X, y)
     assert max(counts) < len(X) / 20
     assert np.mean((model.predict(X) - y) ** 2) < 1.08  # the noise alone gives 1
+
+
+def test_a_sweep_that_max_iter_cuts_short_warns():
+    X, y = make_friedman1(90_000, 5, random_state=0)
+    model = swarm.HACORMLPRegressor(4, alpha=1, detail=False, max_iter=8)
+    with pytest.warns(ConvergenceWarning, match="max_iter=8"):
+        model.fit(X, y)
