@@ -47,7 +47,7 @@ class Basis(NamedTuple):
         units: Array | None = None,
     ) -> "Basis":
         """Centre and scale by `method`, or by `units` where those are not 0."""
-        table = table._replace(index=np.sort(table.index))  # quicker to read
+        table = table.in_order()
         first = read(table.index[:1])
         whiten &= 1 < first.shape[1] <= MAX_WHITENED_COLUMNS and not issparse(first)
         if method == "auto":  # the encoder has brought every column to about 1

@@ -36,7 +36,7 @@ def folds_by_content(table: Table, keys: Array) -> Array:
     Copies share a fold. Other rows with equal keys are numbered in the order of their
     targets, and each number draws its own fold.
     """
-    groups = table.index if table.groups is None else table.groups[table.index]
+    groups = table.labels_of_copies()
     _, leaders, member = np.unique(groups, return_index=True, return_inverse=True)
     targets = table.targets[table.index[leaders]].reshape(len(leaders), -1)
     order = np.lexsort((*targets.T, keys[leaders]))

@@ -14,7 +14,7 @@ def copy_groups(table: Table) -> Array:
     Where the columns are so coarse that new rows will be copies too, validation
     should reward remembering them, and each row is a group of its own.
     """
-    table = table._replace(index=np.sort(table.index))
+    table = table.in_order()
     keys = row_keys(table)
     _, first, place = np.unique(keys, return_index=True, return_inverse=True)
     n_rows, groups = len(keys), np.zeros(len(table.targets), np.intp)

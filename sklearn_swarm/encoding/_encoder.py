@@ -47,7 +47,7 @@ class Encoder:
         sample = _sample(table).index
         values = dense_rows(table.X, sample).T
         gaps = np.zeros(len(n_codes), bool)
-        for part in table._replace(index=np.sort(table.index)).parts():
+        for part in table.in_order().parts():
             gaps |= np.isnan(dense_rows(table.X, part)).any(axis=0)
         levels = [common_levels(values[c].astype(np.intp), n_codes[c]) for c in coded]
         state = {
@@ -77,7 +77,7 @@ class Encoder:
         """
         if not len(self._many_levelled()):
             return table
-        ordered = table._replace(index=np.sort(table.index))
+        ordered = table.in_order()
         keys = np.concatenate([self._keys(table.X, part) for part in ordered.parts()])
         return table._replace(folds=folds_by_content(ordered, keys))
 
@@ -86,7 +86,7 @@ class Encoder:
         n_codes, columns = layout(self.state["schema"])[1], self._many_levelled()
         if not len(columns):
             return self
-        table = table._replace(index=np.sort(table.index))
+        table = table.in_order()
         codes = np.vstack(
             [
                 dense_rows(table.X, part)[:, columns].astype("i4")

@@ -55,6 +55,10 @@ class Table(NamedTuple):
         """The same rows in an order in which any first few are a fair sample."""
         return self._replace(index=np.random.default_rng(seed).permutation(self.index))
 
+    def in_order(self) -> "Table":
+        """The same rows as they lie in `X`, which is quicker to read."""
+        return self._replace(index=np.sort(self.index))
+
     def first(self, n_rows: int) -> "Table":
         """At most `n_rows` of the rows."""
         return self._replace(index=self.index[:n_rows])
@@ -64,6 +68,20 @@ class Table(NamedTuple):
         weights = self.weights[self.index]
         return float(weights.sum() ** 2 / (weights @ weights))
 
+    def n_telling(self) -> float:
+        """The rows outside the largest class, or as many as uneven weights leave."""
+        targets = self.targets[self.index]
+        common = np.bincount(targets).max() if targets.ndim == 1 else 0
+        return min(len(targets) - common, self.n_effective())
+
+    def labels_of_copies(self) -> Array:
+        """For each row of `index`, a label that it shares with its copies alone."""
+        return self.index if self.groups is None else self.groups[self.index]
+
+    def n_distinct(self) -> int:
+        """The number of rows, without their copies."""
+        return int(np.count_nonzero(np.bincount(self.labels_of_copies())))
+
     def split(
         self, fraction: float, seen: Array | None = None, turn: int = 0
     ) -> tuple["Table", "Table"]:
@@ -72,7 +90,7 @@ class Table(NamedTuple):
         Copies stay together. Each `turn` holds out other rows. Those that the mask
         `seen` marks are held out only if no others can be. There may be none at all.
         """
-        groups = self.index if self.groups is None else self.groups[self.index]
+        groups = self.labels_of_copies()
         leaders = self.index[np.sort(np.unique(groups, return_index=True)[1])]
         n_rows = len(leaders)
         strata = (

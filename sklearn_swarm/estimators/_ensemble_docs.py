@@ -3,8 +3,9 @@
 from functools import partial
 
 from .._utils._docstrings import fill_doc
+from ._inputs import CATEGORICAL_DOC
 
-POOL = """
+POOL = f"""
 estimators : None, "mixed", estimator or list of (str, estimator), default=None
     The pool. None is `n_estimators` varied networks. ``"mixed"`` adds a booster,
     two forests, a linear and a kernel model to them. One estimator is cloned
@@ -12,9 +13,8 @@ estimators : None, "mixed", estimator or list of (str, estimator), default=None
     seed are given one, and ``"drop"`` in place of an estimator leaves it out.
 n_estimators : int, default=$n_estimators
     The number of networks or clones. A list ignores it.
-categorical_features : array-like, "from_dtype" or None, default=$categorical_features
-    For a built-in pool, the names, places or mask of columns whose numbers are codes.
-    ``"from_dtype"`` takes those of a categorical type. Text is categories in any case.
+{CATEGORICAL_DOC}\
+    Only the built-in pools use it.
 cv : int, splitter, iterable, "auto", "prefit" or None, default=$cv
     Where the predictions to select on come from. With folds they are held-out
     predictions, and the kept members are then fitted on every row. A number gives

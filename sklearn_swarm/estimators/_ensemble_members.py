@@ -13,7 +13,7 @@ from ..pool import Fitted, Task, in_class_columns, member_outputs, predict_encod
 from ..training import Choice
 from . import _network_steps as steps
 from ._ensemble_data import check_rows
-from ._inputs import read_rows
+from ._inputs import read_rows, with_columns_of
 from ._network import BaseMLP
 from ._network_state import model_of
 from ._table_encoder import TableEncoder
@@ -39,7 +39,7 @@ class MemberMaker:
         steps.keep(network, choice, n_rows)
         if self._classes is not None:
             network.classes_ = self._classes
-        return self._with_columns(network)
+        return with_columns_of(self._ensemble, network)
 
     def encoder(self, detail: bool) -> TableEncoder:
         """An unfitted encoder."""
@@ -51,13 +51,7 @@ class MemberMaker:
         """The transformer for a fitted encoding."""
         wrapper = self.encoder(encoder.state.get("weights") is not None)
         wrapper._encoding_ = encoder.state
-        return self._with_columns(wrapper)
-
-    def _with_columns(self, estimator: Any) -> Any:
-        known = vars(self._ensemble)
-        for name in {"n_features_in_", "feature_names_in_"} & known.keys():
-            setattr(estimator, name, known[name])
-        return estimator
+        return with_columns_of(self._ensemble, wrapper)
 
 
 def outputs_in_batches(ensemble: Any, X: Any) -> Iterator[Iterable[Array]]:

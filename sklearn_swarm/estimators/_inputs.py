@@ -42,6 +42,13 @@ def read_rows(model: Any, X: Any, schema: Schema, n_rows: int | None = None) -> 
     return read(_checked(model, X, n_rows, reset=False), schema)
 
 
+def with_columns_of(source: Any, estimator: Any) -> Any:
+    """Give `estimator` the number and the names of the columns that `source` saw."""
+    for name in {"n_features_in_", "feature_names_in_"} & vars(source).keys():
+        setattr(estimator, name, getattr(source, name))
+    return estimator
+
+
 def accept_raw_tables(tags: Tags) -> Tags:
     """Say that gaps, text, categories and sparse matrices are welcome."""
     tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True

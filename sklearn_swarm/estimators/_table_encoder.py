@@ -22,6 +22,7 @@ from ._inputs import (
     accept_raw_tables,
     learn_rows,
     read_rows,
+    with_columns_of,
 )
 from ._labels import check_labels
 
@@ -158,9 +159,7 @@ class TableEncoder(TransformerMixin, SavedEstimator):
             target_type="classes" if hasattr(network, "classes_") else "continuous",
         )
         wrapper._encoding_ = encoder.state
-        for name in {"n_features_in_", "feature_names_in_"} & vars(network).keys():
-            setattr(wrapper, name, getattr(network, name))
-        return wrapper
+        return with_columns_of(network, wrapper)
 
     @all_or_nothing
     def _fit(self, X: Any, y: Any) -> Table:

@@ -30,7 +30,7 @@ def built_in_pool(
     """The pool for `plan`, whose folds are those of `thinned_folds`."""
     data, table = plan.data, reading.table
     members = networks(n_networks, reading, data.task, plan.rng)
-    if _defaults.is_handful(reading.n_distinct()):
+    if _defaults.is_handful(table.n_distinct()):
         return OwnPool(_as_estimators(members, [], maker))
     others = other_members(data, is_sparse(table), plan.rng) if mixed else []
     if not plan.folds:
@@ -47,9 +47,10 @@ def built_in_pool(
 def thinned_folds(plan: Plan, reading: Reading, every_fold: bool) -> list[Fold]:
     """Samples of large folds. Unless `every_fold` is wanted, a few may be enough."""
     n_rows, folds = len(reading.table.index), plan.folds
-    n_trained = _defaults.race_rows(n_rows, reading.n_telling())
+    n_telling = reading.table.n_telling()
+    n_trained = _defaults.race_rows(n_rows, n_telling)
     if folds and not every_fold:
-        wanted = _defaults.held_out_rows(n_rows, reading.n_telling())
+        wanted = _defaults.held_out_rows(n_rows, n_telling)
         folds = folds[: math.ceil(wanted / len(folds[0][1]))]
     sample = plan.data.sample
     return [

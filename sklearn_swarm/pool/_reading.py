@@ -3,8 +3,6 @@
 import warnings
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._utils._typing import Array, Matrix
 from ..encoding import Schema, Table, as_table, copy_groups, learn_schema, read
 from ._data import Data
@@ -28,16 +26,6 @@ class Reading(NamedTuple):
         """A label for each row of `X`, which it shares with its copies alone."""
         groups: Any = self.table.groups
         return groups
-
-    def n_distinct(self) -> int:
-        """The number of rows, without their copies."""
-        return len(np.unique(self.copies()[self.table.index]))
-
-    def n_telling(self) -> float:
-        """The rows outside the largest class, or as many as uneven weights leave."""
-        targets = self.table.targets[self.table.index]
-        common = np.bincount(targets).max() if targets.ndim == 1 else 0
-        return min(len(targets) - common, self.table.n_effective())
 
 
 def copies_in(data: Data) -> Array | None:

@@ -83,7 +83,7 @@ def networks(
 ) -> list[NetworkMember]:
     """Varied networks, whose sizes and penalties suit the table's shape."""
     table = reading.table
-    n_rows, n_distinct = len(table.index), reading.n_distinct()
+    n_rows, n_distinct = len(table.index), table.n_distinct()
     recipes = _FEW_NUMBERS if task.classes is None else _FEW_LABELS
     recipes = _MANY_ROWS if _defaults.favours_detail(n_distinct) else recipes
     # Copies and uneven weights make the rows seem to say more than they do.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils._typing import Array, Matrix
-from ..encoding import Encoder
+from ..encoding import CHUNK_ROWS, Encoder
 from ..network import LINKS, predict_sums
 
 #: Encoded values worked on at once: few enough to stay in a core's cache.
@@ -29,7 +29,7 @@ class Model(NamedTuple):
     def predict(self, X: Matrix) -> Array:
         """Probabilities or targets, of shape (n_rows, n_columns), for a read table."""
         n_rows, width = X.shape[0], sum(self.coefs[0].shape)
-        size = 2048 if self.encoder.passes else max(_CACHED_VALUES // width, 256)
+        size = CHUNK_ROWS if self.encoder.passes else max(_CACHED_VALUES // width, 256)
         layers = list(zip(self.coefs, self.intercepts, strict=True))
         if (loudness := self.encoder.loudness()) is not None:
             layers[0] = self.coefs[0] * loudness[:, None], self.intercepts[0]

@@ -100,7 +100,7 @@ class Trials:
     ) -> Iterator[Ladder]:
         """A ladder for each of `details`, for as long as there is time."""
         n_rows, classifies = len(table.index), self.design.classifies
-        size = min(_defaults.trial_rows(n_rows, _n_telling(table)), n_rows)
+        size = min(_defaults.trial_rows(n_rows, table.n_telling()), n_rows)
         budgets = _defaults.trial_iterations(size, classifies, self.slowness)
         runner = Runner(self.search, self.limits, self.strength, self.mapper, budgets)
         for detail in details:
@@ -153,17 +153,9 @@ def _best_of(
 
 def _folds(table: Table, classifies: bool) -> Folds:
     """The splits to judge by, or none if there are too few rows."""
-    groups = table.index if table.groups is None else table.groups[table.index]
-    n_distinct = int(np.count_nonzero(np.bincount(groups)))
-    if n_distinct < _defaults.LEAST_ROWS_TO_VALIDATE:
+    n_distinct = table.n_distinct()
+    if _defaults.is_handful(n_distinct):
         return []
-    turns = range(_defaults.trial_folds(n_distinct, _n_telling(table), classifies))
+    turns = range(_defaults.trial_folds(n_distinct, table.n_telling(), classifies))
     splits = [table.split(_HELD_OUT, turn=turn) for turn in turns]
     return [(rows, held) for rows, held in splits if len(held.index)]
-
-
-def _n_telling(table: Table) -> float:
-    """The rows outside the largest class, or as many as uneven weights leave."""
-    n_rows, targets = len(table.index), table.targets[table.index]
-    rare = n_rows - np.bincount(targets).max() if targets.ndim == 1 else n_rows
-    return min(rare, table.n_effective())
