@@ -1,4 +1,4 @@
-"""The manual's code runs, and so does that of the released manual."""
+"""The manual's code runs, and so does that of the released manuals."""
 
 import re
 import subprocess
@@ -15,8 +15,8 @@ PAGES = {
     if (code := "\n".join(BLOCK.findall(page.read_text(encoding="utf-8"))))
 }
 PAGES |= {
-    f"0.2.0-{program.stem}": program.read_text(encoding="utf-8")
-    for program in sorted(ROOT.glob("tests/ecosystem/manual_0_2_0/*.txt"))
+    f"{program.parent.name}-{program.stem}": program.read_text(encoding="utf-8")
+    for program in sorted(ROOT.glob("tests/ecosystem/manual_*/*.txt"))
 }
 
 
