@@ -22,6 +22,7 @@ def check_held_out(
     loss: str,
     quantile: Any,
     scoring: Any,
+    power: float,
 ) -> HeldOut:
     """The predictions by member, with targets or labels that agree with them."""
     made = check_array(
@@ -43,7 +44,7 @@ def check_held_out(
     if labelled or isinstance(y.flat[0], str) or (one_target and made.shape[2] > 1):
         return _probabilities(made, column_or_1d(y), weights, classes, loss)
     y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
-    check_domain(loss, quantile, y if weights is None else y[weights > 0])
+    check_domain(loss, quantile, y if weights is None else y[weights > 0], power)
     n_columns = y.size // len(y) * (np.size(quantile) if loss == "quantile" else 1)
     if made.shape[2] != n_columns:
         raise ValueError(

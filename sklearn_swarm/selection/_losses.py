@@ -5,6 +5,8 @@ a weighted mean are the weighted mean of the members' offsets, which are compute
 `values` turns offsets into losses. Offsets have shape (..., n_columns, n_rows).
 """
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,8 +31,8 @@ QUANTILE = _LEVEL | Rule(
 class Loss:
     """The squared error, and the base of the other losses."""
 
-    def __init__(self, held: HeldOut, quantile: Any) -> None:
-        self.held, self.quantile = held, quantile
+    def __init__(self, held: HeldOut, quantile: Any = 0.5, power: float = 1.5) -> None:
+        self.held, self.quantile, self.power = held, quantile, float(power)
 
     def offsets(self, predictions: Array) -> Array:
         """How predictions of shape (..., n_rows, n_columns) stand to the truth."""
@@ -56,12 +58,12 @@ class _Absolute(Loss):
 
 
 class _Huber(Loss):
-    def __init__(self, held: HeldOut, quantile: Any) -> None:
-        super().__init__(held, quantile)
-        # Twice the median error is Huber's 1.35 deviations if the errors are normal.
-        errors = abs(self.offsets(held.predictions))
+    @cached_property
+    def _delta(self) -> Array:
+        """Twice the median error: Huber's 1.35 deviations, if the errors are normal."""
+        errors = abs(self.offsets(self.held.predictions))
         typical = np.median(np.nan_to_num(errors, nan=np.inf), axis=-1).min(axis=0)
-        self._delta = np.where(typical > 0, 2 * typical, np.inf)[:, None]
+        return np.where(typical > 0, 2 * typical, np.inf)[:, None]
 
     def values(self, offsets: Array) -> Array:
         size = abs(offsets)
@@ -75,20 +77,33 @@ class _Pinball(Loss):
         return offsets * ((offsets > 0) - levels)
 
 
-class _Gamma(Loss):
+class _Tweedie(Loss):
+    """The deviance, in terms of each prediction's ratio to the truth."""
+
+    @cached_property
+    def _units(self) -> Array:
+        return np.where(self.held.truth > 0, self.held.truth, 1.0)
+
+    @cached_property
+    def _factors(self) -> Array:
+        return 2 * self._units.T ** (2 - self.power)
+
     def offsets(self, predictions: Array) -> Array:
-        truth = self.held.truth
-        return (predictions / np.where(truth > 0, truth, 1)).swapaxes(-1, -2)
+        return (predictions / self._units).swapaxes(-1, -2)
 
     def values(self, offsets: Array) -> Array:
-        ratios = np.maximum(offsets, _EPS)
-        return 2 * (np.log(ratios) + 1 / ratios - 1)
+        ratios, zero = np.maximum(offsets, _EPS), self.held.truth.T == 0
+        logs = np.log(ratios)
 
+        def box_cox(power: float) -> Array:  # SciPy's takes ten times as long
+            if power in (0, 1):
+                return ratios - 1 if power else logs
+            return np.expm1(power * logs) / power
 
-class _Poisson(_Gamma):
-    def values(self, offsets: Array) -> Array:
-        ratios, y = np.maximum(offsets, _EPS), self.held.truth.T.astype(offsets.dtype)
-        return 2 * (y * (ratios - 1 - np.log(ratios)) + (y == 0) * ratios)
+        under = box_cox(1 - self.power)
+        if zero.any():
+            under = np.where(zero, -1 / (2 - self.power), under)
+        return self._factors.astype(offsets.dtype) * (box_cox(2 - self.power) - under)
 
 
 class _Log(Loss):
@@ -100,23 +115,26 @@ class _Log(Loss):
         return -np.log(np.maximum(offsets, _EPS))
 
 
-REGRESSION_LOSSES = {
+REGRESSION_LOSSES: dict[str, Callable[..., Loss]] = {
     "squared_error": Loss,
     "absolute_error": _Absolute,
     "huber": _Huber,
     "quantile": _Pinball,
-    "poisson": _Poisson,
-    "gamma": _Gamma,
+    "poisson": lambda held, *_, **__: _Tweedie(held, power=1),
+    "gamma": lambda held, *_, **__: _Tweedie(held, power=2),
+    "tweedie": _Tweedie,
 }
 CLASSIFICATION_LOSSES = {"squared_error": Loss, "log_loss": _Log}
 LOSSES = REGRESSION_LOSSES | CLASSIFICATION_LOSSES
 
 
-def check_domain(loss: str, quantile: Any, y: Array) -> None:
+def check_domain(loss: str, quantile: Any, y: Array, power: float = 1.5) -> None:
     """Refuse numeric targets that `loss` is not defined for."""
-    if loss == "poisson" and (y.min() < 0 or not y.any(axis=0).all()):
-        raise ValueError("loss='poisson' needs y >= 0, and some y above 0.")
-    if loss == "gamma" and y.min() <= 0:
-        raise ValueError(f"loss='gamma' needs y > 0, but y holds {y.min()}.")
+    if loss in ("poisson", "gamma", "tweedie"):
+        name = f"loss={loss!r}" + (f" with power={power}" if loss == "tweedie" else "")
+        if {"poisson": 1, "gamma": 2}.get(loss, power) >= 2 and y.min() <= 0:
+            raise ValueError(f"{name} needs y > 0, but y holds {y.min()}.")
+        if y.min() < 0 or not y.any(axis=0).all():
+            raise ValueError(f"{name} needs y >= 0, and some y above 0.")
     if loss == "quantile" and np.ndim(quantile) and y.size > len(y):
         raise ValueError("A list of quantiles needs a y of one column.")

@@ -35,6 +35,7 @@ SELECTION_RULES = SETTINGS_RULES | {
     "scoring": SCORING,
     "loss": one_of(*LOSSES),
     "quantile": QUANTILE,
+    "power": real(1, 3, "[]"),
     "max_members": integer(1) | NONE,
     "max_cost": real(0, math.inf, "[]") | NONE,
     "max_time": POSITIVE | NONE,
@@ -63,6 +64,7 @@ def select_members(
     random_state: Seed = None,
     loss: str = "squared_error",
     quantile: float | Sequence[float] = 0.5,
+    power: float = 1.5,
     classes: ArrayLike | None = None,
     names: Sequence[str] | None = None,
     X: Any = None,
@@ -99,9 +101,12 @@ def select_members(
         An int gives the same result on every call.
     loss : str, default="squared_error"
         For numbers also ``"absolute_error"``, ``"huber"``, ``"quantile"``,
-        ``"poisson"`` or ``"gamma"``. For probabilities also ``"log_loss"``.
+        ``"poisson"``, ``"gamma"`` or ``"tweedie"``. For probabilities also
+        ``"log_loss"``.
     quantile : float or list of float, default=0.5
         The level of ``loss="quantile"``, or the level of each column.
+    power : float, default=1.5
+        The power of ``loss="tweedie"``, from 1 (Poisson) through 2 (gamma) to 3.
     classes : array-like of shape (n_classes,), default=None
         The label of each column of probabilities. None is the sorted labels of `y`.
     names : sequence of str, default=None
@@ -141,17 +146,17 @@ def select_members(
     settings = SwarmSettings(method=method, scoring=scoring, **options)
     deadline = time.perf_counter() + (max_time or math.inf)
     held = check_held_out(
-        predictions, y, sample_weight, classes, loss, quantile, scoring
+        predictions, y, sample_weight, classes, loss, quantile, scoring, power
     )
     limits = check_limits(len(held.predictions), max_members, costs, max_cost)
     held, X = _counted(held, X)
-    measure = LOSSES[loss](held, quantile)
+    measure = LOSSES[loss](held, quantile, power)
     errors = np.array([*map(measure.mean, held.predictions)])
     usable = _finite(errors, names) & (limits.costs <= limits.max_cost)
     if not usable.any():
         raise ValueError("No member with finite predictions is within max_cost.")
     held = held if usable.all() else held.only(usable)
-    cost, score = _objective(held, X, loss, quantile, scoring)
+    cost, score = _objective(held, X, loss, quantile, scoring, power)
     search = Search(
         held,
         cost,
@@ -211,11 +216,11 @@ def _finite(errors: Array, names: Sequence[str] | None) -> Array:
 
 
 def _objective(
-    held: HeldOut, X: Any, loss: str, quantile: Any, scoring: Scoring
+    held: HeldOut, X: Any, loss: str, quantile: Any, scoring: Scoring, power: float
 ) -> tuple[Cost, Callable[[Array], float] | None]:
     """The cost to minimise, and the score of one model if `scoring` is given."""
     if scoring is None:
-        return loss_cost(LOSSES[loss](held, quantile)), None
+        return loss_cost(LOSSES[loss](held, quantile, power)), None
     if loss == "quantile" and np.size(quantile) > 1:
         raise ValueError("scoring takes one quantile, not a list of them.")
     score = prediction_scorer(scoring, X, held.y, held.weights, held.classes)

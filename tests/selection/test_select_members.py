@@ -51,6 +51,19 @@ def test_each_loss_is_scikit_learns_and_is_minimised(loss, metric):
     assert result.error <= least * 1.001
 
 
+@pytest.mark.parametrize("power", [1, 1.0001, 1.5, 1.9, 2, 3])
+def test_tweedies_deviance_is_scikit_learns_and_is_minimised(power):
+    rng = np.random.default_rng(0)
+    rate = rng.lognormal(size=300)
+    y, made = 50 * (rng.poisson(rate) + (power >= 2) / 2), np.c_[25 * rate, 150 * rate]
+    result = select(made, y, loss="tweedie", power=power)
+    error = partial(metrics.mean_tweedie_deviance, y, power=power)
+    assert_allclose(result.errors, [*map(error, made.T)])
+    least = min(error(made @ [w, 1 - w]) for w in np.linspace(0, 1, 101))
+    assert result.loss_curve[-1] == pytest.approx(result.error, rel=1e-5)
+    assert error(made @ result.weights) <= least * 1.001
+
+
 def test_hubers_threshold_is_twice_the_best_median_error():
     errors = P - Y[:, None]
     delta = 2 * np.median(abs(errors), axis=0).min()
@@ -107,6 +120,9 @@ def test_an_ensemble_outside_a_metrics_domain_ranks_last():
         ({"costs": [2] * 6, "max_cost": 1}, "cheapest costs 2"),
         ({"loss": "poisson"}, "y >= 0"),
         ({"loss": "gamma", "y": 0 * Y}, "y > 0"),
+        ({"loss": "tweedie"}, "power=1.5 needs y >= 0"),
+        ({"loss": "tweedie", "power": 2, "y": Y.clip(0)}, "power=2 needs y > 0"),
+        ({"loss": "tweedie", "power": 0.5}, "'power' parameter"),
         ({"quantile": [0.1, 0.1]}, "'quantile' parameter"),
         ({"method": "gem", "loss": "huber"}, "least squares"),
         ({"n_particles": 0}, "'n_particles' parameter"),
