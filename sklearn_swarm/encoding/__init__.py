@@ -6,7 +6,17 @@ from ._components import reduced
 from ._copies import copy_groups, row_keys
 from ._encoder import Encoder
 from ._names import output_names
-from ._reading import Schema, as_table, layout, learn_schema, number_schema, read
+from ._phrases import Phrases
+from ._reading import (
+    Schema,
+    as_table,
+    column_names,
+    layout,
+    learn_schema,
+    number_schema,
+    phrases_of,
+    read,
+)
 from ._table import CHUNK_ROWS, Table, counted_rows, dense_rows
 from ._targets import TargetScaling
 
@@ -14,11 +24,13 @@ __all__ = [
     "CHUNK_ROWS",
     "Basis",
     "Encoder",
+    "Phrases",
     "Reader",
     "Schema",
     "Table",
     "TargetScaling",
     "as_table",
+    "column_names",
     "copy_groups",
     "counted_rows",
     "dense_rows",
@@ -27,6 +39,7 @@ __all__ = [
     "learn_schema",
     "number_schema",
     "output_names",
+    "phrases_of",
     "read",
     "reduced",
     "row_keys",

@@ -7,6 +7,7 @@ was spelt out has ``text``.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -29,6 +30,7 @@ from ._cells import (
     zone_of,
 )
 from ._frames import cells_of, columns_of, map_cells, name_of, naming, values_of
+from ._phrases import MAX_LENGTH, Phrases, digest, is_prose
 from ._text import parse, warn_if_unread, written_kind
 
 Schema = list[dict[str, Any]]
@@ -43,9 +45,15 @@ class Columns:
 
     def __init__(self, columns: list[Array]) -> None:
         self._columns, self.shape = columns, (len(columns[0]), len(columns))
+        self.phrases: dict[int, Phrases] = {}
 
     def __getitem__(self, rows: Array | slice) -> Array:
         return np.array([column[rows] for column in self._columns], np.float64).T
+
+
+def phrases_of(matrix: Matrix) -> dict[int, Phrases]:
+    """The text behind each column of a matrix that holds the codes of phrases."""
+    return matrix.phrases if isinstance(matrix, Columns) else {}
 
 
 def as_table(X: Any) -> Any:
@@ -86,7 +94,12 @@ def learn_schema(table: Any, categorical: Any, rows: Array) -> Schema:
         )
         with naming(table, place):
             name = name_of(table, place)
-            schema.append(_learn_column(column, rows, name, chosen[place] or typed))
+            entry = _learn_column(column, rows, name, chosen[place] or typed)
+        free = entry["kind"] == "category" and not chosen[place]
+        if free and is_prose(_counts(values_of(column, None)[rows])):
+            levels = {digest(k): code for k, code in entry["levels"].items()}
+            entry |= {"levels": levels, "prose": True}
+        schema.append(entry)
     return schema
 
 
@@ -111,10 +124,20 @@ def read(table: Any, schema: Schema) -> Matrix:
         return _finite_numbers(table)
     if issparse(table):
         raise ValueError("X is sparse, but it held categories or dates in fit.")
-    if table.shape[0] <= _FEW_ROWS:
+    prose = [n for n, entry in enumerate(schema) if "prose" in entry]
+    if table.shape[0] <= _FEW_ROWS and not prose:
         return _read_few(table, schema)
-    pairs = enumerate(zip(columns_of(table), schema, strict=True))
-    return Columns([part for n, pair in pairs for part in _read(table, n, *pair)])
+    columns = [*columns_of(table)]
+    pairs = enumerate(zip(columns, schema, strict=True))
+    matrix = Columns([part for n, pair in pairs for part in _read(table, n, *pair)])
+    for n in prose:
+        names = [*map(level_of, hashable_cells(values_of(columns[n], None)))]
+        places = {k: i for i, k in enumerate(sorted({*names} - {None}))}  # type: ignore[type-var]
+        matrix.phrases[int(layout(schema)[0].searchsorted(n))] = Phrases(
+            [str(name)[:MAX_LENGTH] for name in places],
+            np.array([places.get(name, -1) for name in names]),
+        )
+    return matrix
 
 
 def _read_few(table: Any, schema: Schema) -> Array:
@@ -156,8 +179,22 @@ def layout(schema: Schema) -> tuple[Array, Array]:
     return sources, np.array([size for column in sizes for size in column])
 
 
+def column_names(schema: Schema, inputs: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """For each column of the matrix, its name and those of its codes but the last."""
+    names = []
+    for name, entry in zip(inputs, schema, strict=True):
+        names.append((name, [*entry.get("levels", ()), "missing"]))
+        for part, size in CALENDAR.items() if entry["kind"] == "date" else ():
+            codes = [str(code + (part != "hour")) for code in range(size)]
+            names.append((f"{name}_{part}", [*codes, "missing"]))
+    return names
+
+
 def _read(table: Any, place: int, column: Any, entry: dict[str, Any]) -> list[Array]:
     """The columns of the matrix that one of the table's gives."""
+    if "prose" in entry:
+        names = map(level_of, hashable_cells(values_of(column, None)))
+        column = np.array([None if k is None else digest(k) for k in names], object)
     if entry["kind"] == "category":
         return [map_cells(partial(as_codes, levels=entry["levels"]), column)]
     with naming(table, place):

@@ -55,6 +55,8 @@ def read(g: Graph, inputs: list[Any], schema: Schema) -> str:
 
 def _read(g: Graph, column: Column, entry: dict[str, Any]) -> list[str]:
     kind, text = entry["kind"], column.dtype == object
+    if "prose" in entry:
+        raise ValueError(f"Column {column.name!r} holds phrases, which do not export.")
     if kind == "category":
         return [g.cast(_codes(g, column, entry["levels"]))]
     if kind == "empty" and text:
