@@ -27,6 +27,9 @@ def main() -> None:
     run.add_argument("--quick", action="store_true", help="a trial run, of no value")
     run.add_argument("--data", type=Path, help="a folder of small sets, as CSV files")
     run.add_argument("--tables", type=Path, help="a folder of raw tables, as CSV files")
+    run.add_argument("--more-tables", type=Path, help="a folder of four kinds of table")
+    run.add_argument("--models", nargs="+", default=(), help="redo only these models")
+    run.add_argument("--sets", nargs="+", default=(), help="redo only these, or kinds")
     run.add_argument("--out", type=Path, help="where the results go")
     run.add_argument("--metaperceptron", help="a Python that has this rival")
     run.add_argument("--realmlp", help="a Python that has pytabkit")
@@ -40,15 +43,26 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     for name in names if "all" in arguments.suites else arguments.suites:
         suite = importlib.import_module(f"{suites.__name__}.{name}")
-        start = time.process_time()
+        path, start = out / f"{name}.csv", time.process_time()
+        partly = (options.models or options.sets) and path.exists()
+        stored, rows = pd.read_csv(path) if partly else None, []
         with threadpool_limits(1):
-            rows = list(tqdm(suite.run(options), name, unit=" results", mininterval=2))
+            for row in tqdm(suite.run(options), name, unit=" results", mininterval=2):
+                rows.append(row)
+                _save(pd.DataFrame(rows), stored, path)
         print(f"\n{name} took {time.process_time() - start:.0f} s of CPU time.")
-        if not rows:  # its rival is not installed
-            continue
-        pd.DataFrame(rows).to_csv(out / f"{name}.csv", index=False, float_format="%.6g")
-        for title, table in suite.tables(pd.read_csv(out / f"{name}.csv")).items():
-            print(f"\n{title}\n\n{markdown(table)}", flush=True)
+        if rows:  # or else its rival is not installed
+            for title, table in suite.tables(pd.read_csv(path)).items():
+                print(f"\n{title}\n\n{markdown(table)}", flush=True)
+
+
+def _save(new: pd.DataFrame, stored: pd.DataFrame | None, path: Path) -> None:
+    """Write the new rows, after the stored ones of other sets and models."""
+    keys = [key for key in ("data", "model") if key in new]
+    if stored is not None and keys:
+        redone = stored.set_index(keys).index.isin(new.set_index(keys).index)
+        new = pd.concat([stored[~redone], new])
+    new.to_csv(path, index=False, float_format="%.6g")
 
 
 if __name__ == "__main__":

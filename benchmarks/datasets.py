@@ -14,6 +14,9 @@ from sklearn.preprocessing import OneHotEncoder
 _LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8)]
 _LINES += [(0, 4, 8), (2, 4, 6)]
 
+#: The folders of `--more-tables`. The tables of `--tables` are of the kind "basic".
+KINDS = "plain", "timed", "text", "large"
+
 
 class Dataset(NamedTuple):
     """A raw table, and what to predict."""
@@ -22,6 +25,7 @@ class Dataset(NamedTuple):
     X: pd.DataFrame
     y: np.ndarray
     classifies: bool
+    kind: str = "basic"
 
 
 def encoder() -> ColumnTransformer:
@@ -99,6 +103,18 @@ def raw_tables(folder: Path | None, n_generated: int) -> list[Dataset]:
     X = data.X.mask(rng.random(data.X.shape) < 0.03)
     labels = np.where(data.y > np.median(data.y), "high", "low")
     return [Dataset("generated_classes", X, labels, True), data._replace(X=X)]
+
+
+def more_tables(folder: Path) -> Iterator[Dataset]:
+    """The files `<kind>/<task>/<name>.csv.gz`, in which only an empty cell is a gap."""
+    paths = [path for kind in KINDS for path in sorted(folder.glob(f"{kind}/*/*.gz"))]
+    if not paths:
+        raise ValueError(f"There is no <kind>/<task>/<name>.csv.gz under {folder}.")
+    for path in paths:
+        kind, task, name = path.parts[-3:]
+        X = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
+        y = X.pop("target").to_numpy()
+        yield Dataset(name.removesuffix(".csv.gz"), X, y, task != "regression", kind)
 
 
 def generated(n_rows: int, n_columns: int = 12, n_levels: int = 0) -> Dataset:

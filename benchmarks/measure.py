@@ -1,7 +1,6 @@
 """Folds, clocks and scores that the suites share."""
 
 import time
-import timeit
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import log_loss, root_mean_squared_error
 
-from .datasets import Dataset, encoder
+from .datasets import Dataset, encoder, more_tables, raw_tables, text_columns
 
 Item = TypeVar("Item")
 
@@ -20,11 +19,29 @@ Item = TypeVar("Item")
 class Options(NamedTuple):
     """The command line's choices."""
 
-    quick: bool
-    data: Path | None
-    metaperceptron: str | None
+    quick: bool = False
+    data: Path | None = None
+    metaperceptron: str | None = None
     tables: Path | None = None
     realmlp: str | None = None
+    more_tables: Path | None = None
+    models: Sequence[str] = ()
+    sets: Sequence[str] = ()
+
+    def wants(self, model: str) -> bool:
+        """Whether to measure this model."""
+        return not self.models or model in self.models
+
+    def chosen(self, sets: Iterable[Dataset]) -> list[Dataset]:
+        """The sets that were asked for by name or by kind, or else all."""
+        return [d for d in sets if not self.sets or {d.name, d.kind} & {*self.sets}]
+
+    def raw_tables(self) -> list[Dataset]:
+        """The chosen tables of both folders, or with neither the generated ones."""
+        sets = list(more_tables(self.more_tables)) if self.more_tables else []
+        if self.tables or not sets:
+            sets += raw_tables(self.tables, 200 if self.quick else 5000)
+        return self.chosen(sets)
 
     def some(self, items: Iterable[Item]) -> list[Item]:
         """All the items, or in a quick run the first."""
@@ -61,11 +78,37 @@ def splits(data: Dataset, n_folds: int, seed: int) -> Iterator[Split]:
         yield Split(X, data.y[train], X_test, data.y[test])
 
 
-def raw_split(data: Dataset, seed: int, most: float = 8000) -> Split:
-    """70% of the rows but at most `most`, and up to 10,000 others, left raw."""
+def raw_split(
+    data: Dataset, seed: int, most: float = 8000, n_test: int = 10_000
+) -> Split:
+    """70% of the rows but at most `most`, and up to `n_test` others, left raw."""
     order = np.random.default_rng(seed).permutation(len(data.y))
     n_train = int(min(0.7 * len(order), most))
-    train, test = order[:n_train], order[n_train : n_train + 10_000]
+    return _take(data, order[:n_train], order[n_train : n_train + n_test])
+
+
+def timed_split(data: Dataset, seed: int) -> Split:
+    """8,000 rows of the first three quarters and 10,000 of the last, each in order.
+
+    The cut lies between two times. They are in the text column that is sorted.
+    """
+    texts = (data.X[name] for name in text_columns(data.X))
+    times = next(text for text in texts if text.is_monotonic_increasing)
+    cut = times.searchsorted(times.iloc[3 * len(times) // 4])
+    rng = np.random.default_rng(seed)
+    train = rng.permutation(cut)[:8000]
+    test = cut + rng.permutation(len(times) - cut)[:10_000]
+    return _take(data, np.sort(train), np.sort(test))
+
+
+def table_split(data: Dataset, seed: int = 0) -> Split:
+    """The split that suits a raw table's kind."""
+    if data.kind == "timed":
+        return timed_split(data, seed)
+    return raw_split(data, seed, *(100_000, 30_000) if data.kind == "large" else ())
+
+
+def _take(data: Dataset, train: np.ndarray, test: np.ndarray) -> Split:
     return Split(data.X.iloc[train], data.y[train], data.X.iloc[test], data.y[test])
 
 
@@ -84,8 +127,11 @@ def seconds(function: Callable[..., Any], *args: Any, **kwargs: Any) -> float:
 
 
 def least_seconds(function: Callable[[], Any], repeats: int = 5) -> float:
-    """The least wall time of several calls, for what is too quick to time once."""
-    return min(timeit.repeat(function, number=1, repeat=repeats))
+    """The least CPU time of several calls, or of as many as begin within a second."""
+    times = [seconds(function)]
+    while len(times) < repeats and sum(times) < 1:
+        times.append(seconds(function))
+    return min(times)
 
 
 def evaluate(model: Any, split: Split, data: Dataset) -> dict[str, float]:
@@ -108,6 +154,21 @@ def error(model: Any, split: Split, data: Dataset) -> float:
         proba = model.predict_proba(split.X_test)
         return log_loss(split.y_test, proba, labels=model.classes_)
     return root_mean_squared_error(split.y_test, model.predict(split.X_test))
+
+
+def on_table(model: Any, split: Split, data: Dataset) -> dict[str, float]:
+    """A model's error, and its times to fit and to predict 1 and 10,000 rows."""
+    fit = seconds(model.fit, split.X, split.y)
+    predict = model.predict_proba if data.classifies else model.predict
+    one, many = (
+        split.X_test.iloc[np.arange(n) % len(split.y_test)] for n in (1, 10**4)
+    )
+    return {
+        "error": error(model, split, data),
+        "fit": fit,
+        "predict_one": least_seconds(lambda: predict(one), 20),
+        "predict": least_seconds(lambda: predict(many), 3),
+    }
 
 
 def compare(

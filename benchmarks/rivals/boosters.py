@@ -1,16 +1,27 @@
-"""CatBoost and LightGBM with their defaults, on one thread.
+"""CatBoost and LightGBM, on one thread.
 
-Each gets a frame in the form that its manual asks for. Converting it is not timed.
+Each gets categories in the form that its manual asks for. Converting them is not timed.
 """
 
-from typing import Any
+from typing import Any, Self
 
 import catboost
 import lightgbm
+import numpy as np
 import pandas as pd
+from sklearn.model_selection import train_test_split
 
-from ..datasets import text_columns
+from ..datasets import Dataset
 from ..measure import Split
+from .skrub_columns import categories, with_skrub
+
+#: LGBM-TD of Holzmüller, Grinsztajn and Steinwart, "Better by default" (2024), as in
+#: pytabkit: first what both tasks share, then by whether the task is to classify.
+_TUNED = {"n_estimators": 1000, "subsample_freq": 1, "min_child_weight": 1e-7}
+_TUNED_BY_TASK = {
+    True: dict(learning_rate=0.04, subsample=0.75, num_leaves=50, min_child_samples=40),
+    False: dict(learning_rate=0.05, subsample=0.7, num_leaves=100, min_child_samples=3),
+}
 
 
 class _OneThread:
@@ -31,30 +42,56 @@ class _Regressor(_OneThread, catboost.CatBoostRegressor):
     pass
 
 
+class _EarlyStopping:
+    """A LightGBM model that keeps its best round on a held-out fifth of the rows."""
+
+    def __init__(self, model: lightgbm.LGBMModel) -> None:
+        self.model = model
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+        strata = None
+        if isinstance(self.model, lightgbm.LGBMClassifier):
+            self.classes_, y = np.unique(y, return_inverse=True)  # `eval_y` needs codes
+            strata = y
+        X, X_held, y, y_held = train_test_split(
+            X, y, test_size=0.2, stratify=strata, random_state=self.model.random_state
+        )
+        stop = lightgbm.early_stopping(300, verbose=False)
+        self.model.fit(X, y, eval_X=X_held, eval_y=y_held, callbacks=[stop])
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.model, name)
+
+
 def cat_boost(
-    split: Split, classifies: bool, seed: int, quick: bool
+    data: Dataset, split: Split, seed: int, quick: bool, **params: Any
 ) -> tuple[Any, Split]:
     """The model, and the split with text in place of its categories' gaps."""
-    text = text_columns(split.X)
-    model = (_Classifier if classifies else _Regressor)(
+    text = categories(data)
+    model = (_Classifier if data.classifies else _Regressor)(
         iterations=20 if quick else None,
         cat_features=text,
         thread_count=1,
         allow_writing_files=False,
         verbose=0,
         random_seed=seed,
+        **params,
     )
     gaps = dict.fromkeys(text, "(gap)")
-    return model, split._replace(
-        X=split.X.fillna(gaps), X_test=split.X_test.fillna(gaps)
-    )
+    filled = split._replace(X=split.X.fillna(gaps), X_test=split.X_test.fillna(gaps))
+    return with_skrub(model, data), filled
 
 
-def light_gbm(split: Split, classifies: bool, seed: int) -> tuple[Any, Split]:
+def light_gbm(
+    data: Dataset, split: Split, seed: int, tuned: bool = False, **params: Any
+) -> tuple[Any, Split]:
     """The model, and the split with its text as categories. It aligns their levels."""
-    cls = lightgbm.LGBMClassifier if classifies else lightgbm.LGBMRegressor
-    types = dict.fromkeys(text_columns(split.X), "category")
-    converted = split._replace(
-        X=split.X.astype(types), X_test=split.X_test.astype(types)
-    )
-    return cls(n_jobs=1, verbose=-1, random_state=seed), converted
+    cls = lightgbm.LGBMClassifier if data.classifies else lightgbm.LGBMRegressor
+    model = cls(n_jobs=1, verbose=-1, random_state=seed, **params)
+    if tuned:
+        model.set_params(**_TUNED, **_TUNED_BY_TASK[data.classifies])
+        model = _EarlyStopping(model)
+    types = dict.fromkeys(categories(data), "category")
+    typed = split._replace(X=split.X.astype(types), X_test=split.X_test.astype(types))
+    return with_skrub(model, data), typed

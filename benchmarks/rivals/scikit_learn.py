@@ -7,7 +7,8 @@ from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import KFold
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -36,7 +37,21 @@ def lbfgs_regressor() -> Pipeline:
 
 
 def raw_mlp(classifies: bool) -> Pipeline:
-    """The MLP for a raw frame: text one-hot, numbers filled in and standardised."""
+    return _on_raw_frame(MLPClassifier() if classifies else mlp_regressor()[-1])
+
+
+def raw_ridge(classifies: bool) -> Pipeline:
+    """Ridge or logistic regression, with the penalty chosen by cross-validation."""
+    penalties = np.logspace(-3, 4, 8)
+    if not classifies:
+        return _on_raw_frame(RidgeCV(penalties))
+    logistic = LogisticRegression(max_iter=1000)
+    search = GridSearchCV(logistic, {"C": 1 / penalties}, scoring="neg_log_loss")
+    return _on_raw_frame(search)
+
+
+def _on_raw_frame(model: Any) -> Pipeline:
+    """The model with text one-hot, and with numbers filled in and standardised."""
     one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=100)
     filled = SimpleImputer(
         strategy="median", add_indicator=True, keep_empty_features=True
@@ -47,9 +62,7 @@ def raw_mlp(classifies: bool) -> Pipeline:
         sparse_threshold=0,
     )
     # Indicators stay at 0 and 1. Standardised, rare levels would be the loudest inputs.
-    return make_pipeline(
-        columns, MLPClassifier() if classifies else mlp_regressor()[-1]
-    )
+    return make_pipeline(columns, model)
 
 
 def bagged_regressor(n_members: int = 20) -> Pipeline:
