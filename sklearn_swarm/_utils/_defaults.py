@@ -2,71 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-
-from ._typing import Matrix
 
 # Encoding
 
 #: Up to this many levels, indicators say all there is. More also get mean targets.
 FEW_LEVELS = 8
-#: The most indicators for one category, so that thousands of levels stay cheap.
-MAX_INDICATORS = 32
 #: The most mean targets for one category, so that many classes stay cheap.
 MAX_SIGNALS = 4
-#: The most columns that the search for splits considers, as each costs a histogram.
-SPLIT_COLUMNS = 64
 #: Past this many columns, finding the principal axes costs more than it saves.
 MAX_WHITENED_COLUMNS = 512
-
-
-def stays_sparse(X: Matrix, n_rows: int) -> bool:
-    """Small or well-filled matrices are faster dense, and take little more memory."""
-    return n_rows * X.shape[1] > 2**20 and X.nnz < 0.2 * X.shape[0] * X.shape[1]
-
-
-def encoding_rows(n_columns: int) -> int:
-    """Quantiles and splits come from a sample: more rows would hardly move them."""
-    return min(max(2_000_000 // n_columns, 2000), 32_000)
-
-
-def least_count_for_indicator(n_codes: int) -> int:
-    """Among many levels, the mean target serves the rare ones as well."""
-    return 1 if n_codes <= FEW_LEVELS + 2 else 5
 
 
 def copies_are_natural(n_rows: int, n_distinct: int, chance: float) -> bool:
     """Whether new rows will be copies too, given the `chance` that two rows agree."""
     return n_rows >= 10 * n_distinct or n_rows * chance > 0.5
-
-
-class DetailBudget(NamedTuple):
-    """How finely numeric columns are described."""
-
-    n_bins: int
-    n_trees: int
-    n_ramps: int
-    n_steps: int
-
-
-def detail_budget(n_rows: int, n_numbers: int) -> DetailBudget:
-    """A ramp needs a few dozen rows to learn from, and slows every iteration.
-
-    With many rows the network bends by itself, and gains more from exact steps.
-    """
-    return DetailBudget(
-        n_bins=max(min(n_rows // 8, 128), n_rows // 64, 8),
-        n_trees=min(max(n_rows // 100, 4), 32),
-        n_ramps=min(n_rows // 25, 96 if n_rows < 20_000 else 56, 56 * n_numbers),
-        n_steps=min(n_rows // 100, 32 if n_rows < 20_000 else 48),
-    )
-
-
-def rows_per_tree(n_rows: int, n_columns: int) -> int:
-    """Each tree sees some of the rows, so that wide tables cost little more."""
-    return min(n_rows, max(60_000 // n_columns, n_rows // 4, 1000))
 
 
 def whitening_ridge(n_rows: int, n_columns: int) -> float:

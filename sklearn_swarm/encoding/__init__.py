@@ -4,7 +4,7 @@ from ._basis import Basis, Reader
 from ._categories import folds_of
 from ._components import reduced
 from ._copies import copy_groups, row_keys
-from ._encoder import Encoder
+from ._encoder import Encoder, stays_sparse
 from ._names import output_names
 from ._phrases import Phrases
 from ._reading import (
@@ -43,4 +43,5 @@ __all__ = [
     "read",
     "reduced",
     "row_keys",
+    "stays_sparse",
 ]

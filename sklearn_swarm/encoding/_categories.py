@@ -1,12 +1,18 @@
 """Indicators for common levels, and the mean targets of all levels."""
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy.sparse import issparse
 
-from .._utils._defaults import MAX_INDICATORS, least_count_for_indicator
-from .._utils._typing import Array
+from .._utils._typing import Array, Matrix
 from ._copies import fingerprints
-from ._table import FIXED_SEED, Table
+from ._table import Table, counted_rows, dense_rows
 
+#: Up to this many levels, indicators say all there is. More also get mean targets.
+FEW_LEVELS = 8
+#: The most indicators for one category, so that thousands of levels stay cheap.
+_MAX_INDICATORS = 32
 #: A training row's level is described by the rows of the other folds alone.
 N_FOLDS = 5
 #: A mean target, in the target's deviations, times this is about as loud as a number.
@@ -16,35 +22,37 @@ _LOUDNESS = 2.0
 def common_levels(codes: Array, n_codes: int) -> Array:
     """The codes that get an indicator. The last, for any other level, never does."""
     counts = np.bincount(codes, minlength=n_codes)[:-1]
-    common = np.argsort(-counts, kind="stable")[:MAX_INDICATORS]
-    return np.sort(common[counts[common] >= least_count_for_indicator(n_codes)])
+    common = np.argsort(-counts, kind="stable")[:_MAX_INDICATORS]
+    least = 1 if n_codes <= FEW_LEVELS + 2 else 5  # a mean target serves rarer ones
+    return np.sort(common[counts[common] >= least])
 
 
-def folds_of(table: Table) -> Array:
-    """Each row's fold, which adding rows leaves as it is. New rows have `N_FOLDS`."""
+def folds_of(
+    table: Table, values: Callable[[Matrix, Array], Array] = dense_rows
+) -> Array:
+    """The fold of each row of `X`, whatever the table's index. New rows have `N_FOLDS`.
+
+    A fold goes by the row's `values`, so a row that comes again in another place keeps
+    it. In any other fold, its own target would be part of its level's mean. The rows
+    of a group share a fold. Equal groups are numbered in the order of their targets,
+    and each number draws a fold of its own.
+    """
     if table.folds is not None:
         return table.folds
-    if table.groups is None:
-        return np.full(len(table.targets), N_FOLDS, np.int8)
-    draws = np.random.default_rng(FIXED_SEED).random(len(table.groups), np.float32)
-    return (draws * N_FOLDS).astype(np.int8)[table.groups]
-
-
-def folds_by_content(table: Table, keys: Array) -> Array:
-    """Folds that go by the `keys` of the rows in `table.index`, and not by their order.
-
-    Copies share a fold. Other rows with equal keys are numbered in the order of their
-    targets, and each number draws its own fold.
-    """
-    groups = table.labels_of_copies()
-    _, leaders, member = np.unique(groups, return_index=True, return_inverse=True)
-    targets = table.targets[table.index[leaders]].reshape(len(leaders), -1)
-    order = np.lexsort((*targets.T, keys[leaders]))
-    keys = keys[leaders[order]]
+    folds = np.full(len(table.targets), N_FOLDS, np.int8)
+    if table.groups is None or issparse(table.X):  # a sparse matrix has no levels
+        return folds
+    rows = counted_rows(table.weights)
+    parts = table._replace(index=rows).parts()
+    keys = np.concatenate([fingerprints(values(table.X, part)) for part in parts])
+    targets = table.targets[rows].reshape(len(rows), -1)
+    order = np.lexsort((targets[:, 0], keys))
+    groups = table.groups[rows[order]]
+    _, first, member = np.unique(groups, return_index=True, return_inverse=True)
+    keys = keys[order[np.sort(first)]]
     turns = np.arange(len(keys)) - keys.searchsorted(keys)
     draws = fingerprints(np.column_stack([keys >> 32, keys % 2**32, turns]))
-    folds = np.full(len(table.targets), N_FOLDS, np.int8)
-    folds[table.index] = (draws % N_FOLDS)[order.argsort()][member]
+    folds[rows[order]] = (draws % N_FOLDS)[first.argsort().argsort()][member]
     return folds
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._utils._defaults import detail_budget
 from .._utils._typing import Array
 from ._splits import bin_edges, split_gains
 
@@ -36,17 +35,23 @@ def learn_detail(
     A step is a ramp between two neighbouring values. With no `signals`, the ramps
     are shared evenly and there are no steps.
     """
-    budget = detail_budget(len(weights), len(numbers))
+    # A ramp needs a few dozen rows to learn from, and slows every iteration. With many
+    # rows the network bends by itself, and gains more from exact steps.
+    n_rows = len(weights)
+    n_bins = max(min(n_rows // 8, 128), n_rows // 64, 8)
+    n_trees = min(max(n_rows // 100, 4), 32)
+    n_ramps = min(n_rows // 25, 96 if n_rows < 20_000 else 56, 56 * len(numbers))
+    n_steps = min(n_rows // 100, 32 if n_rows < 20_000 else 48)
     columns = [*numbers, *others]
-    edges = [bin_edges(column, budget.n_bins) for column in columns]
+    edges = [bin_edges(column, n_bins) for column in columns]
     bins = np.array([*map(np.searchsorted, edges, columns)]).reshape(-1, len(weights))
     gains = np.zeros((len(columns), 1))
     if signals is not None and bins.any():
-        gains = split_gains(bins, signals, weights, budget.n_trees)
+        gains = split_gains(bins, signals, weights, n_trees)
     edges = edges[: len(numbers)]
     useful = gains[: len(numbers)] * np.array([len(e) > 2 for e in edges])[:, None]
-    ramps = _ramps(edges, np.sqrt(useful).sum(axis=1), budget.n_ramps)
-    ramps += _steps(numbers, edges, useful, budget.n_steps)
+    ramps = _ramps(edges, np.sqrt(useful).sum(axis=1), n_ramps)
+    ramps += _steps(numbers, edges, useful, n_steps)
     fields = map(np.array, zip(*ramps, strict=True))
     return dict(zip(NO_DETAIL, fields, strict=False)) or NO_DETAIL, gains.sum(axis=1)
 

@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from .._utils import _defaults
 from .._utils._typing import Array, Matrix
-from ._categories import N_FOLDS, common_levels, folds_by_content, folds_of, level_means
-from ._copies import fingerprints
+from ._categories import FEW_LEVELS, N_FOLDS, common_levels, folds_of, level_means
 from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
 from ._numbers import learn_numbers, logarithms, scaled
 from ._reading import Schema, layout
 from ._table import Table, dense_rows
 from ._targets import signals_of
 
-#: Keys tell numbers apart in this many steps to a scale, for this many scales each way.
+#: Folds tell numbers apart in so many steps to a scale, for so many scales each way.
 #: The steps are irrational, so that no round number lies on the edge between two.
 _KEY_STEPS, _KEY_REACH = 300 * np.pi, 10
+
+
+def stays_sparse(X: Matrix, n_rows: int) -> bool:
+    """Small or well-filled matrices are faster dense, and take little more memory."""
+    return n_rows * X.shape[1] > 2**20 and X.nnz < 0.2 * X.shape[0] * X.shape[1]
 
 
 @dataclass
@@ -33,15 +36,27 @@ class Encoder:
     state: dict[str, Any]
 
     @classmethod
-    def passthrough(cls, schema: Schema) -> "Encoder":
+    def passthrough(cls, schema: Schema, directions: Array | None = None) -> "Encoder":
         """The encoding that hands complete numbers on, and keeps them sparse."""
-        return cls({"schema": schema, "robust": False})
+        return cls({"schema": schema, "robust": False, "directions": directions})
 
     @classmethod
-    def learn(cls, schema: Schema, table: Table, robust: bool) -> "Encoder":
-        """Everything that the rows say without their targets."""
-        if issparse(table.X) and _defaults.stays_sparse(table.X, len(table.index)):
-            return cls.passthrough(schema)
+    def learn(
+        cls, schema: Schema, table: Table, robust: bool, directions: Array | None = None
+    ) -> "Encoder":
+        """Everything that the rows say without their targets.
+
+        `directions` has a monotonic constraint of -1, 0 or 1 for each raw column.
+        """
+        signs = np.zeros(len(schema)) if directions is None else directions
+        signs = np.asarray(signs, np.int8)
+        for place in np.flatnonzero(signs):
+            if (kind := schema[place]["kind"]) in ("category", "date"):
+                raise ValueError(
+                    f"monotonic_cst needs numbers, but column {place} is a {kind}."
+                )
+        if issparse(table.X) and stays_sparse(table.X, len(table.index)):
+            return cls.passthrough(schema, signs)
         n_codes = layout(schema)[1]
         numeric, coded = np.flatnonzero(n_codes == 0), np.flatnonzero(n_codes)
         sample = _sample(table).index
@@ -53,6 +68,7 @@ class Encoder:
         state = {
             "schema": schema,
             "robust": robust,
+            "directions": signs,
             "numeric": numeric,
             "numbers": learn_numbers(values[numeric]),
             "flagged": np.flatnonzero(gaps),
@@ -70,16 +86,11 @@ class Encoder:
         """Whether the output is the input."""
         return "numbers" not in self.state
 
-    def in_lasting_folds(self, table: Table) -> Table:
-        """`table`, with folds that its rows keep when they come again in another order.
-
-        In any other fold, a row's own target would be part of its level's mean.
-        """
+    def with_folds(self, table: Table) -> Table:
+        """`table` with its folds worked out once, whatever its columns' units."""
         if not len(self._many_levelled()):
-            return table
-        ordered = table.in_order()
-        keys = np.concatenate([self._keys(table.X, part) for part in ordered.parts()])
-        return table._replace(folds=folds_by_content(ordered, keys))
+            return table._replace(folds=np.full(len(table.targets), N_FOLDS, np.int8))
+        return table._replace(folds=folds_of(table, self._unit_free))
 
     def taught(self, table: Table) -> "Encoder":
         """The same encoding, with the levels' mean targets on these rows."""
@@ -112,7 +123,7 @@ class Encoder:
         values = dense_rows(table.X, sample.index).T.copy()
         numbers = self._filled(values)
         numbers[state["numbers"]["flat"]] = 0
-        folds = folds_of(table)[sample.index]
+        folds = folds_of(table)[sample.index] if state["means"] else N_FOLDS
         for column, means in zip(state["mean_column"], state["means"], strict=True):
             values[column] = means[0, folds, values[column].astype(np.intp)]
         coded, flagged = np.flatnonzero(n_codes), state["flagged"]
@@ -146,6 +157,32 @@ class Encoder:
             numeric[state["detail"]["column"]],
         ]
 
+    def sources(self) -> Array:
+        """For each output, the raw column that it comes from."""
+        return layout(self.state["schema"])[0][self.owners()]
+
+    def directions(self) -> Array:
+        """For each output, the constraint on the number that it rises with, or 0."""
+        state = self.state
+        if state.get("directions") is None:
+            return np.zeros(len(self.owners()), np.int8)
+        signs = state["directions"][self.sources()]
+        if not self.passes:  # of the blocks in between, only flags come from numbers
+            start = len(state["numeric"])
+            start += len(state["numbers"]["skewed"]) * state["robust"]
+            signs[start : start + len(state["flagged"])] = 0
+        return signs
+
+    def numbers(self, X: Matrix, rows: Array | slice) -> Matrix:
+        """The numeric columns of some `rows`, unclipped, with gaps at the median."""
+        if self.passes:
+            return self.unweighted(X, rows)
+        return self._filled(dense_rows(X, rows).T).T
+
+    def number_sources(self) -> Array:
+        """For each column of `numbers`, the raw column that it comes from."""
+        return layout(self.state["schema"])[0][self.state.get("numeric", slice(None))]
+
     def encode(
         self,
         X: Matrix,
@@ -155,11 +192,11 @@ class Encoder:
     ) -> Matrix:
         """The encoded `rows` of `X`. Training rows give their `folds`."""
         encoded = self.unweighted(X, rows, folds, dtype)
-        if (loudness := self.loudness()) is not None:
-            encoded *= loudness.astype(dtype)
+        if (scale := self.column_scale()) is not None:
+            encoded *= scale.astype(dtype)
         return encoded
 
-    def loudness(self) -> Array | None:
+    def column_scale(self) -> Array | None:
         """The factors that turn `unweighted` columns into encoded ones, if any."""
         if self.passes or self.state["weights"] is None:
             return None
@@ -214,20 +251,20 @@ class Encoder:
             values > numbers["high"][:, None]
         )
         far = (outside.mean(axis=1) > 0.9) & ~numbers["flat"] & (values.shape[1] >= 10)
-        return layout(self.state["schema"])[0][self.state["numeric"][far]]
+        return self.number_sources()[far]
 
     def _many_levelled(self) -> Array:
         n_codes = layout(self.state["schema"])[1]
-        return np.flatnonzero(n_codes > _defaults.FEW_LEVELS + 2)
+        return np.flatnonzero(n_codes > FEW_LEVELS + 2)
 
-    def _keys(self, X: Matrix, rows: Array) -> Array:
-        """Fingerprints that neither a column's units nor its rounding can change."""
+    def _unit_free(self, X: Matrix, rows: Array) -> Array:
+        """Values that neither a column's units nor its rounding can change."""
         values = dense_rows(X, rows).copy()
         numeric, numbers = self.state["numeric"], self.state["numbers"]
         reach = _KEY_REACH * numbers["scale"]
         offsets = (values[:, numeric] - numbers["median"]).clip(-reach, reach)
         values[:, numeric] = np.rint(offsets / numbers["scale"] * _KEY_STEPS)
-        return fingerprints(values)
+        return values
 
     def _filled(self, values: Array) -> Array:
         numbers = np.ascontiguousarray(values[self.state["numeric"]])
@@ -237,4 +274,5 @@ class Encoder:
 
 
 def _sample(table: Table) -> Table:
-    return table.first(_defaults.encoding_rows(table.X.shape[1]))
+    """The rows that quantiles and splits come from. More would hardly move them."""
+    return table.first(min(max(2_000_000 // table.X.shape[1], 2000), 32_000))

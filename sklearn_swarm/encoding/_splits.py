@@ -7,10 +7,11 @@ splits private, and its others take longer than the whole fit.
 
 import numpy as np
 
-from .._utils._defaults import SPLIT_COLUMNS, rows_per_tree
 from .._utils._typing import Array
 
 _DEPTH, _RATE = 4, 0.4
+#: The most columns that the trees consider, as each costs a histogram.
+_MAX_COLUMNS = 64
 
 
 def bin_edges(values: Array, n_bins: int) -> Array:
@@ -36,7 +37,8 @@ def split_gains(bins: Array, signals: Array, weights: Array, n_trees: int) -> Ar
     scores = np.repeat(means, len(weights), axis=1)
     columns = _promising(bins, signals, weights, gains.shape[1])
     bins, n_rows = bins[columns], len(weights)
-    size = rows_per_tree(n_rows, len(columns))
+    # Each tree sees some of the rows, so that wide tables cost little more.
+    size = min(n_rows, max(60_000 // len(columns), n_rows // 4, 1000))
     for tree in range(n_trees):
         signal, score = signals[tree % len(signals)], scores[tree % len(signals)]
         fitted = 0.5 + 0.5 * np.tanh(0.5 * score) if binary else score
@@ -62,14 +64,14 @@ def split_gains(bins: Array, signals: Array, weights: Array, n_trees: int) -> Ar
 def _promising(bins: Array, signals: Array, weights: Array, n_bins: int) -> Array:
     """The columns to grow trees on: of many, those with the best single splits."""
     columns = np.flatnonzero(bins.any(axis=1))
-    if len(columns) <= SPLIT_COLUMNS:
+    if len(columns) <= _MAX_COLUMNS:
         return columns
     best = np.zeros(len(columns))
     for signal in signals:
         slopes = weights * (signal - np.average(signal, weights=weights))
         level = _Level(bins[columns], slopes, weights, n_bins, False)
         best += level.gains(np.zeros(len(weights), np.intp)).max(axis=1)
-    return np.sort(columns[np.argsort(-best, kind="stable")[:SPLIT_COLUMNS]])
+    return np.sort(columns[np.argsort(-best, kind="stable")[:_MAX_COLUMNS]])
 
 
 class _Level:

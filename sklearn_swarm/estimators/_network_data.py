@@ -98,7 +98,7 @@ def read_data(
     if frozen:
         _warn_if_shifted(model, frozen, table)
     encoder = frozen or Encoder.learn(schema, train.table, model.scaling == "auto")
-    train = train._replace(table=encoder.in_lasting_folds(train.table))
+    train = train._replace(table=encoder.with_folds(train.table))
     return Data(train, held, encoder)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._utils import _defaults
-from ..encoding import Encoder, Table
+from ..encoding import Encoder, Table, stays_sparse
 from ..network import Objective
 from ..optimize import ACOR
 from ..training import (
@@ -90,7 +90,7 @@ def _gradient_free_layers(n_rows: int, n_inputs: int, n_outputs: int) -> list[in
 def _first_encoder(estimator: Any, encoder: Encoder, table: Table) -> Encoder:
     """The encoding of a whole stream, from its first batch."""
     schema = encoder.state["schema"]
-    if issparse(table.X) and _defaults.stays_sparse(table.X, _defaults.STREAM_ROWS):
+    if issparse(table.X) and stays_sparse(table.X, _defaults.STREAM_ROWS):
         return Encoder.passthrough(schema)
     if len(table.index) < _FEW_ROWS:
         return Encoder.learn(schema, table, robust=False)

@@ -173,7 +173,7 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         with one_thread():
             encoder = Encoder.learn(schema, table, bool(self.robust))
             if targets is not None:
-                table = table._replace(groups=copy_groups(table))
+                table = encoder.with_folds(table._replace(groups=copy_groups(table)))
                 encoder = encoder.taught(table)
             if self.detail:
                 encoder = encoder.detailed(table, targets is not None)

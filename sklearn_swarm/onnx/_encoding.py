@@ -13,7 +13,10 @@ def encode(g: Graph, encoder: Encoder, matrix: str) -> str:
     if encoder.passes:
         return matrix
     state = encoder.state
-    blocks, ramps = _numbers(g, state, matrix) if len(state["numeric"]) else ([], [])
+    blocks: list[str] = []
+    ramps: list[str] = []
+    if len(state["numeric"]):
+        blocks, ramps = _number_blocks(g, state, numbers(g, encoder, matrix))
     if len(state["flagged"]):
         blocks.append(g.cast(g("IsNaN", g.take(matrix, state["flagged"]))))
     if len(state["level"]):
@@ -29,12 +32,19 @@ def encode(g: Graph, encoder: Encoder, matrix: str) -> str:
     return g("Mul", encoded, state["weights"].astype(np.float64))
 
 
-def _numbers(
-    g: Graph, state: dict[str, Any], matrix: str
+def numbers(g: Graph, encoder: Encoder, matrix: str) -> str:
+    """The graph of `Encoder.numbers`, for a table that has some."""
+    if encoder.passes:
+        return matrix
+    x = g.take(matrix, encoder.state["numeric"])
+    return g("Where", g("IsNaN", x), encoder.state["numbers"]["median"], x)
+
+
+def _number_blocks(
+    g: Graph, state: dict[str, Any], x: str
 ) -> tuple[list[str], list[str]]:
     """The blocks of the numbers themselves, and those of their ramps."""
-    numbers, x = state["numbers"], g.take(matrix, state["numeric"])
-    x = g("Where", g("IsNaN", x), numbers["median"], x)
+    numbers = state["numbers"]
     blocks = [_scaled(g, numbers, x) if state["robust"] else x]
     if state["robust"] and len(numbers["skewed"]):
         blocks.append(_logarithms(g, numbers, x))

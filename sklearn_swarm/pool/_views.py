@@ -8,10 +8,9 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._utils._defaults import stays_sparse
 from .._utils._fitting import one_thread
 from .._utils._typing import Array, Matrix
-from ..encoding import Encoder, Schema, Table, folds_of
+from ..encoding import Encoder, Schema, Table, folds_of, stays_sparse
 from ..network import Chunk
 from ..training import Design, Problem
 from ._folds import Fold

@@ -31,8 +31,8 @@ class Model(NamedTuple):
         n_rows, width = X.shape[0], sum(self.coefs[0].shape)
         size = CHUNK_ROWS if self.encoder.passes else max(_CACHED_VALUES // width, 256)
         layers = list(zip(self.coefs, self.intercepts, strict=True))
-        if (loudness := self.encoder.loudness()) is not None:
-            layers[0] = self.coefs[0] * loudness[:, None], self.intercepts[0]
+        if (scale := self.encoder.column_scale()) is not None:
+            layers[0] = self.coefs[0] * scale[:, None], self.intercepts[0]
         first = self._outputs(layers, X, slice(size))
         outputs = np.empty((n_rows, first.shape[1]))
         outputs[:size] = first
