@@ -8,7 +8,7 @@ from .estimators._ants import (
     HACORMLPClassifier,
     HACORMLPRegressor,
 )
-from .estimators._ensembles import (
+from .estimators._ensemble import (
     ClassicEnsembleRegressor,
     PSOSelectiveEnsembleClassifier,
     PSOSelectiveEnsembleRegressor,

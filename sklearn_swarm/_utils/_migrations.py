@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 
 #: Releases 0.1.0 and 0.2.0 wrote no number.
-FORMAT = 3
+FORMAT = 4
 
 State = dict[str, Any]
 
@@ -27,11 +27,13 @@ class SavedEstimator(BaseEstimator):
                 f"This {type(self).__name__} was saved in format {saved} by a later "
                 f"release of sklearn-swarm, and this one reads up to {FORMAT}."
             )
-        if saved < 3:
+        if saved < FORMAT:
             parameters = inspect.signature(type(self)).parameters
             defaults = {name: each.default for name, each in parameters.items()}
-            upgrade = _ensemble_to_3 if "estimators" in state else _network_to_3
-            state = defaults | upgrade(state, defaults)
+            if saved < 3:
+                upgrade = _ensemble_to_3 if "estimators" in state else _network_to_3
+                state = upgrade(state, defaults)
+            state = defaults | state
         super().__setstate__(state)
 
 

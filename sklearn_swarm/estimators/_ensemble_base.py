@@ -3,17 +3,19 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
-from sklearn.utils import Bunch, Tags, get_tags
-from sklearn.utils.metadata_routing import MetadataRouter
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Bunch, Tags, check_array, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils._fitting import all_or_nothing, forget_fit, one_thread
 from .._utils._migrations import SavedEstimator
@@ -30,22 +32,26 @@ from .._utils._params import (
 from .._utils._progress import progress
 from .._utils._scoring import scorer_weights
 from .._utils._typing import Array, Seed
-from .._utils._validation import check_sample_weight
+from .._utils._validation import check_not_mixed, check_sample_weight
+from ..encoding import counted_rows
 from ..pool import (
     CV,
     ESTIMATORS,
     Data,
+    Fitted,
     OwnPool,
     Plan,
     Pool,
     Predictions,
     Reading,
+    Task,
     built_in_pool,
     is_built_in,
     is_named_list,
     is_prefit,
     listed,
     make_folds,
+    member_outputs,
     own_members,
     thinned_folds,
 )
@@ -56,10 +62,8 @@ from ..selection import (
     select_members,
     take_rows,
 )
-from ._ensemble_data import check_rows, make_router
-from ._ensemble_members import MemberMaker, outputs_in_batches
-from ._ensemble_published import PUBLISHED_NETWORK, PUBLISHED_SWARM
-from ._inputs import CATEGORICAL_FEATURES, accept_raw_tables, learn_rows
+from ._ensemble_members import MemberMaker, built_in_outputs
+from ._inputs import CATEGORICAL_FEATURES, accept_raw_tables, learn_rows, read_rows
 
 RULES = SELECTION_RULES | {
     "estimators": ESTIMATORS,
@@ -73,15 +77,40 @@ RULES = SELECTION_RULES | {
 }
 #: The share of `max_time` that the pool leaves for the selection.
 _SELECTION_TIME = 0.05
+#: The settings of Tian et al. (2008).
+_PUBLISHED_NETWORK = {
+    "init": "chaotic",
+    # Left open by the paper.
+    "hidden_layer_sizes": (5,),
+    "activation": "tanh",
+    "max_iter": 150,
+    "n_iter_no_change": None,
+    # Additions to the paper, turned off.
+    "alpha": 0.0,
+    "input_alpha": 0.0,
+    "scaling": "standard",
+    "detail": False,
+    "whiten": False,
+    "curvature": "gradient",
+}
+_PUBLISHED_SWARM = {
+    "n_particles": 30,
+    "max_iter": 1000,
+    "c1": 2.8,
+    "c2": 1.3,
+    "inertia": (1.0, 0.4),
+    # Additions to the paper, turned off.
+    "n_iter_no_change": None,
+    "n_restarts": 0,
+    "init": "random",
+    "min_weight": 0.0,
+    "shrinkage": 0.0,
+}
 
 
 @dataclass(repr=False, eq=False)
-class BaseEnsemble(SavedEstimator):
-    """The parameters and the `fit` of every ensemble.
-
-    A subclass names its parameters' rules, the class of its built-in networks, and
-    the function that checks its data.
-    """
+class BaseEnsemble(SavedEstimator, ABC):
+    """The parameters and the `fit` of every ensemble."""
 
     estimators: Any = None
     _: KW_ONLY
@@ -99,7 +128,6 @@ class BaseEnsemble(SavedEstimator):
 
     _rules: ClassVar[dict[str, Rule]]
     _network: ClassVar[Any]
-    _check_data: ClassVar[Callable[..., Data]]
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
 
     @classmethod
@@ -118,8 +146,8 @@ class BaseEnsemble(SavedEstimator):
         estimator : object
             Unfitted, with the settings as ordinary parameters.
         """
-        swarm = PUBLISHED_SWARM if issubclass(cls, SwarmSettings) else {}
-        network = cls._network(**PUBLISHED_NETWORK)
+        swarm = _PUBLISHED_SWARM if issubclass(cls, SwarmSettings) else {}
+        network = cls._network(**_PUBLISHED_NETWORK)
         estimator = cls(network, n_estimators=20, cv=None)
         return estimator.set_params(**swarm | overrides)
 
@@ -155,12 +183,14 @@ class BaseEnsemble(SavedEstimator):
         self : object
             The fitted estimator.
         """
-        plan = self._plan(X, y, sample_weight, groups, params)
+        deadline = self._check_params()
+        data = self._check_data(X, y, sample_weight, groups, params)
+        plan = Plan(data, [], make_rng(self.random_state), self.n_jobs, deadline)
         with one_thread():
             pool = self._pool(plan, X)
             held = self._train(pool, plan)
             chosen = self._select(held, pool.names, plan, sample_weight)
-            self._keep(chosen, held, pool.names, plan.data)
+            self._keep(chosen, held, pool.names, plan)
             kept = {n: abs(w) for n, w in enumerate(self.weights_) if w}
             fitted = pool.fit_chosen(plan, kept)
         self.estimators_, self._labels_ = map(list, zip(*fitted, strict=True))
@@ -209,22 +239,11 @@ class BaseEnsemble(SavedEstimator):
         predictions : ndarray of shape (n_samples, n_kept[, n_columns])
             The last axis holds a classifier's probabilities or several outputs.
         """
-        stack = np.stack([outputs for _, outputs in self._each_member(X)], axis=1)
+        stack = self._member_outputs(X).swapaxes(0, 1)
         return stack[..., 0] if stack.shape[2] == 1 else stack
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Get the parameters. A listed member's are called ``name__parameter``.
-
-        Parameters
-        ----------
-        deep : bool, default=True
-            Include the members and their parameters.
-
-        Returns
-        -------
-        params : dict
-            Names and values.
-        """
+        """Get the parameters. A listed member's are called ``name__parameter``."""
         params = super().get_params(deep)
         for name, member in self._named().items() if deep else ():
             inner = {} if isinstance(member, str) else member.get_params()
@@ -232,32 +251,25 @@ class BaseEnsemble(SavedEstimator):
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. A listed member is replaced, or set to "drop", by its name.
-
-        Parameters
-        ----------
-        **params : dict
-            Names from `get_params`, and their new values.
-
-        Returns
-        -------
-        self : object
-            The estimator.
-        """
+        """Set parameters. A listed member is replaced or dropped by its name."""
         self.estimators = params.pop("estimators", self.estimators)
         if params.keys() & self._named().keys():
             self.estimators = [(k, params.pop(k, v)) for k, v in self.estimators]
         return super().set_params(**params)
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Get the requests of the ensemble, its members and its scorer.
+        """Get the requests of the members, the scorer and the ensemble itself.
 
-        Returns
-        -------
-        routing : sklearn.utils.metadata_routing.MetadataRouter
-            The ensemble itself requests `sample_weight` and `groups` by default.
+        By default, the ensemble requests `sample_weight` and `groups`.
         """
-        return make_router(self)
+        router = MetadataRouter(type(self).__name__).add_self_request(self)
+        for name, member in listed(self.estimators):
+            to_fit = MethodMapping().add(caller="fit", callee="fit")
+            router.add(method_mapping=to_fit, **{f"member {name}": member})
+        if callable(scoring := getattr(self, "scoring", None)):
+            to_score = MethodMapping().add(caller="fit", callee="score")
+            router.add(method_mapping=to_score, scorer=scoring)
+        return router
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -273,24 +285,63 @@ class BaseEnsemble(SavedEstimator):
         pairs = self.estimators if is_named_list(self.estimators) else ()
         return {k: v for k, v in pairs if k not in vars(self) and "__" not in k}
 
-    def _plan(self, X: Any, *others: Any) -> Plan:
-        """Check the parameters and the data, and start the clock."""
+    def _check_params(self) -> float:
+        """Check the parameters, forget any earlier fit, and give the deadline."""
         params = vars(self)
         check_params(self._rules, params)
         check_method(params["method"], self.loss, params.get("scoring"))
-        deadline = time.perf_counter() + (self.max_time or math.inf)
         forget_fit(self)
+        return time.perf_counter() + (self.max_time or math.inf)
+
+    @abstractmethod
+    def _check_targets(
+        self, y: Any, sample_weight: Any
+    ) -> tuple[Array, Array | None, Task]:
+        """The targets, the rows' weights, and what each member is to predict."""
+
+    def _check_rows(self, X: Any, reset: bool) -> Any:
+        """`X` as the user's own members get it."""
+        if getattr(X, "ndim", 2) > 1 and (reset or hasattr(self, "n_features_in_")):
+            validate_data(self, X, skip_check_array=True, reset=reset)
+        return indexable(X)[0]
+
+    def _check_data(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, metadata: dict[str, Any]
+    ) -> Data:
         if not is_built_in(self.estimators):
-            X = check_rows(self, X, reset=True)
-        data = self._check_data(X, *others)
-        return Plan(data, [], make_rng(self.random_state), self.n_jobs, deadline)
+            X = self._check_rows(X, reset=True)
+        if y is None:
+            raise ValueError(
+                "An ensemble requires y to be passed, but the target y is None."
+            )
+        y, weights, task = self._check_targets(y, sample_weight)
+        if groups is not None:
+            check_not_mixed(groups, "groups")
+            groups = check_array(
+                groups, dtype=None, ensure_2d=False, input_name="groups"
+            )
+        X, y, groups = indexable(X, y, groups)
+        if weights is not None and is_built_in(self.estimators):
+            given, weights = weights, np.zeros(len(weights))
+            rows = counted_rows(given)
+            weights[rows] = given[rows] / given.max()
+            weights /= weights[rows].mean()
+        unknown = set(metadata)
+        if metadata and get_config()["enable_metadata_routing"]:
+            unknown -= self.get_metadata_routing().consumes("fit", metadata)
+        if unknown:
+            raise TypeError(
+                f"fit got the unexpected keyword argument(s) {sorted(unknown)}. Under "
+                "metadata routing, it takes those that a member or the scorer requests."
+            )
+        return Data(X, y, weights, groups, metadata, task)
 
     def _pool(self, plan: Plan, X: Any) -> Pool:
         """The members, and on `plan` the folds to try them on."""
         data, size, prefit = plan.data, self.n_estimators, is_prefit(self.cv)
         if prefit or not is_built_in(self.estimators):
-            task = self.cv, is_classifier(self)
-            members = own_members(self.estimators, size, *task, plan.rng)
+            classifies = is_classifier(self)
+            members = own_members(self.estimators, size, self.cv, classifies, plan.rng)
             plan.folds = make_folds(self.cv, data, plan.rng)
             self._schema_ = None
             return OwnPool(members, prefit)
@@ -337,6 +388,7 @@ class BaseEnsemble(SavedEstimator):
             random_state=plan.rng,
             loss=self.loss,
             quantile=data.task.quantile,
+            power=data.task.power,
             classes=data.task.classes,
             names=[names[n] for n in held.members],
             X=take_rows(data.X, held.rows) if callable(scoring) else None,
@@ -345,7 +397,7 @@ class BaseEnsemble(SavedEstimator):
         )
 
     def _keep(
-        self, chosen: Bunch, held: Predictions, names: list[str], data: Data
+        self, chosen: Bunch, held: Predictions, names: list[str], plan: Plan
     ) -> None:
         """Record the selection. Members that there was no time for have no error."""
         columns = np.full((3, len(names)), [[0], [np.nan], [np.nan]])
@@ -361,19 +413,25 @@ class BaseEnsemble(SavedEstimator):
             "weight": self.weights_,
             "kept": self.support_,
         }
-        if data.task.classes is not None:
-            self.classes_ = data.task.classes
+        if plan.data.task.classes is not None:
+            self.classes_ = plan.data.task.classes
 
-    def _each_member(self, X: Any) -> Iterator[tuple[float, Array]]:
-        """Each kept member's weight and outputs, of shape (n_rows, n_columns)."""
+    def _batches(self, X: Any) -> Iterable[Iterable[Array]]:
+        """For each batch of rows, each kept member's outputs (n_rows, n_columns)."""
         check_is_fitted(self, "estimators_")
-        batches = zip(*outputs_in_batches(self, X), strict=True)
-        weights = self.weights_[self.support_]
-        return zip(weights, map(np.concatenate, batches), strict=True)
+        members = [*map(Fitted, self.estimators_, self._labels_)]
+        schema, classes = self._schema_, getattr(self, "classes_", None)
+        if schema is not None:
+            matrix = read_rows(self, X, schema)
+            return built_in_outputs(members, X, matrix, schema, classes)
+        X = self._check_rows(X, reset=False)
+        return [(member_outputs(member, X, classes) for member in members)]
+
+    def _member_outputs(self, X: Any) -> Array:
+        """The kept members' outputs, of shape (n_kept, n_rows, n_columns)."""
+        return np.concatenate([[*batch] for batch in self._batches(X)], axis=1)
 
     def _mean(self, X: Any) -> Array:
-        check_is_fitted(self, "estimators_")
-        weights = self.weights_[self.support_]
-        return np.concatenate(
-            [sum(map(np.multiply, weights, b)) for b in outputs_in_batches(self, X)]
-        )
+        """Their weighted sum, with few of them in memory at a time."""
+        batches, weights = self._batches(X), self.weights_[self.support_]
+        return np.concatenate([sum(map(np.multiply, weights, b)) for b in batches])

@@ -5,16 +5,13 @@ from functools import partial
 from .._utils._docstrings import fill_doc
 from ._inputs import CATEGORICAL_DOC
 
-POOL = f"""
+#: With `loss`, these are the six parameters that most users set.
+MAIN = """
 estimators : None, "mixed", estimator or list of (str, estimator), default=None
     The pool. None is `n_estimators` varied networks. ``"mixed"`` adds a booster,
     two forests, a linear and a kernel model to them. One estimator is cloned
     `n_estimators` times, each with its own seed. In a list, members that have no
     seed are given one, and ``"drop"`` in place of an estimator leaves it out.
-n_estimators : int, default=$n_estimators
-    The number of networks or clones. A list ignores it.
-{CATEGORICAL_DOC}\
-    Only the built-in pools use it.
 cv : int, splitter, iterable, "auto", "prefit" or None, default=$cv
     Where the predictions to select on come from. With folds they are held-out
     predictions, and the kept members are then fitted on every row. A number gives
@@ -23,15 +20,24 @@ cv : int, splitter, iterable, "auto", "prefit" or None, default=$cv
     uses samples of the folds, and under ``"auto"`` only one or two folds. With
     ``"prefit"``, the members are already fitted and the data only selects. None
     selects on training error, which can overfit badly.
-race : bool, default=$race
-    Train the built-in networks in rounds, each open only to the better ones that are
-    still improving. False gives them all the same training.
 max_members : int or None, default=$max_members
     The most members to keep.
 max_time : float or None, default=$max_time
     The seconds that `fit` should take at most. At least one member is trained. Your
     own are never interrupted: one is skipped if trial fits on a few rows show that it
     would overrun.
+random_state : int, RandomState, Generator or None, default=$random_state
+    An int gives the same model on every call.
+"""
+
+POOL = f"""
+n_estimators : int, default=$n_estimators
+    The number of networks or clones. A list ignores it.
+{CATEGORICAL_DOC}\
+    Only the built-in pools use it.
+race : bool, default=$race
+    Train the built-in networks in rounds, each open only to the better ones that are
+    still improving. False gives them all the same training.
 callback : callable or None, default=$callback
     Called after each iteration of the selection with a read-only state that has
     `n_iter`, `best_loss` and `positions`. Returning True stops the selection.
@@ -39,18 +45,19 @@ n_jobs : int or None, default=$n_jobs
     The number of joblib workers that train the pool. It does not change the model.
 verbose : int, default=$verbose
     1 shows a progress bar over the members. It needs the extra ``progress``.
-random_state : int, RandomState, Generator or None, default=$random_state
-    An int gives the same model on every call.
 """
 
 REGRESSION = """
 loss : str, default=$loss
     What the built-in networks and the selection minimise: ``"squared_error"``,
-    ``"absolute_error"``, ``"huber"``, ``"quantile"``, ``"poisson"`` (for y >= 0) or
-    ``"gamma"`` (for y > 0). Your own members keep their own losses.
+    ``"absolute_error"``, ``"huber"``, ``"quantile"``, ``"poisson"`` (for y >= 0),
+    ``"gamma"`` (for y > 0) or ``"tweedie"``. Your own members keep their own losses.
 quantile : float or list of float, default=$quantile
     The level of ``loss="quantile"``. With a list, the ensemble predicts a column for
     each level, and so must each of your own members.
+power : float, default=$power
+    The power of ``loss="tweedie"``, from 1 to 3. Below 2 it takes y >= 0, such as
+    amounts with many zeros, and from 2 on it takes y > 0.
 """
 
 CLASSIFICATION = """
@@ -127,7 +134,7 @@ feature_names_in_ : ndarray of shape (n_features,)
     The columns' names, if they were all strings.
 """
 
-_describe = partial(fill_doc, pool=POOL, attributes=ATTRIBUTES)
+_describe = partial(fill_doc, main=MAIN, pool=POOL, attributes=ATTRIBUTES)
 describe_regressor = _describe(task=REGRESSION, swarm=SWARM)
 describe_classifier = _describe(task=CLASSIFICATION, swarm=SWARM)
 describe_classic = _describe(task=REGRESSION)

@@ -1,6 +1,6 @@
 """A built-in pool's members as public estimators, and predicting with kept members."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from sklearn.base import is_classifier
@@ -8,12 +8,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from .._utils._typing import Array, Matrix
-from ..encoding import CHUNK_ROWS, Encoder
+from ..encoding import CHUNK_ROWS, Encoder, Schema
 from ..pool import Fitted, Task, in_class_columns, member_outputs, predict_encoded
 from ..training import Choice
 from . import _network_steps as steps
-from ._ensemble_data import check_rows
-from ._inputs import read_rows, with_columns_of
+from ._inputs import with_columns_of
 from ._network import BaseMLP
 from ._network_state import model_of
 from ._table_encoder import TableEncoder
@@ -54,18 +53,13 @@ class MemberMaker:
         return with_columns_of(self._ensemble, wrapper)
 
 
-def outputs_in_batches(ensemble: Any, X: Any) -> Iterator[Iterable[Array]]:
-    """For each batch of rows, each kept member's outputs (n_rows, n_columns).
+def built_in_outputs(
+    members: list[Fitted], X: Any, matrix: Matrix, schema: Schema, classes: Array | None
+) -> Iterator[list[Array]]:
+    """For each batch of rows, each member's outputs (n_rows, n_columns).
 
-    A built-in pool reads the table once, and encodes it once for each encoding.
+    `matrix` is `X` as `schema` has read it. It is encoded once for each encoding.
     """
-    members = [*map(Fitted, ensemble.estimators_, ensemble._labels_)]
-    schema, classes = ensemble._schema_, getattr(ensemble, "classes_", None)
-    if schema is None:
-        X = check_rows(ensemble, X, reset=False)
-        yield (member_outputs(member, X, classes) for member in members)
-        return
-    matrix = read_rows(ensemble, X, schema)
     encodings = [_encoding_of(member.estimator, schema) for member in members]
     # Members that have read the columns in their own way are given them raw.
     whole = {
@@ -87,7 +81,7 @@ def outputs_in_batches(ensemble: Any, X: Any) -> Iterator[Iterable[Array]]:
         yield outputs
 
 
-def _encoding_of(member: Any, schema: Any) -> dict[str, Any]:
+def _encoding_of(member: Any, schema: Schema) -> dict[str, Any]:
     """The state of a member's encoder. Up to 0.2.0, the mixed pool's had none."""
     if isinstance(member, BaseMLP):
         return model_of(member).encoder.state

@@ -84,6 +84,6 @@ def _valid(g: Graph, ensemble: Any, mean: str) -> str:
         return g("Min", mean, 1.0)
     if (levels := ensemble._levels_) is not None:
         return g.take(g.sort(mean, len(levels)), levels.argsort().argsort())
-    if ensemble._loss_ in ("poisson", "gamma"):
+    if ensemble._loss_ in ("poisson", "gamma", "tweedie"):
         return g("Max", mean, np.finfo(np.float64).tiny)
     return mean

@@ -1,21 +1,19 @@
 """From members and data to held-out predictions, and then to the fitted members."""
 
 from ._built_in import built_in_pool, thinned_folds
-from ._data import Data, Task
 from ._folds import CV, is_prefit, make_folds
-from ._listing import (
+from ._members import in_class_columns, member_outputs
+from ._networks import predict_encoded
+from ._own import (
     ESTIMATORS,
+    OwnPool,
     is_built_in,
     is_named_list,
     listed,
     own_members,
     prefit_classes,
 )
-from ._members import in_class_columns, member_outputs
-from ._networks import predict_encoded
-from ._own import OwnPool
-from ._reading import Reading
-from ._seam import Fitted, Plan, Pool, Predictions
+from ._pool import Data, Fitted, Plan, Pool, Predictions, Reading, Task
 
 __all__ = [
     "CV",

@@ -8,15 +8,13 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from .._utils import _defaults
-from ._folds import Fold
 from ._members import Member
-from ._networks import design_for
+from ._networks import Maker, design_for
 from ._others import OtherMember, other_members
 from ._own import OwnPool
+from ._pool import Fitted, Fold, Plan, Pool, Predictions, Reading
 from ._race import FULL_RACE, Race
-from ._reading import Reading
 from ._recipes import NetworkMember, networks
-from ._seam import Fitted, Maker, Plan, Pool, Predictions
 from ._stages import StagedPool
 from ._views import Views, is_sparse
 

@@ -10,10 +10,7 @@ from sklearn.model_selection import GroupKFold, check_cv
 from .._utils._defaults import n_folds
 from .._utils._params import NONE, Rule, integer, one_of
 from .._utils._typing import Array
-from ._data import Data
-from ._reading import copies_in
-
-Fold = tuple[Array, Array]
+from ._pool import Data, Fold, copies_in
 
 CV = (
     integer(2)

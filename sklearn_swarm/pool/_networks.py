@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -27,10 +27,28 @@ from ..training import (
     Strength,
     train,
 )
-from ._data import Task
+from ._pool import Task
 from ._views import View, training_matrix
 
 Settings = dict[str, Any]
+
+
+class Maker(Protocol):
+    """Makes the public estimators that a built-in pool's members end up as."""
+
+    def network(self, settings: dict[str, Any]) -> Any:
+        """An unfitted network."""
+
+    def trained_network(
+        self, settings: dict[str, Any], choice: Choice, n_rows: int
+    ) -> Any:
+        """The network that a finished run on `n_rows` stands for."""
+
+    def encoder(self, detail: bool) -> Any:
+        """An unfitted encoder."""
+
+    def fitted_encoder(self, encoder: Encoder) -> Any:
+        """The transformer for a fitted encoding."""
 
 
 def design_for(task: Task, n_targets: int, hidden: Sequence[int]) -> Design:

@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 from .._utils import _defaults
-from ._data import Data, Task
 from ._members import seed
+from ._pool import Data, Task
 
 #: The numbers of trees at which a booster and a forest are judged.
 _BOOSTER_STAGES, _FOREST_STAGES = (30, 70, 160, 400), (8, 40)

@@ -13,9 +13,9 @@ from .._utils._typing import Array
 from ..encoding import Table
 from ..selection import select_members
 from ..training import Model, Problem
-from ._networks import advance, averaged, carried_over, problem_of
+from ._networks import Maker, advance, averaged, carried_over, problem_of
+from ._pool import Fitted, Plan, Predictions
 from ._recipes import NetworkMember
-from ._seam import Fitted, Maker, Plan, Predictions
 from ._views import View, Views
 
 #: Each round's iterations, and the share of the networks that their own error admits.

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils import _defaults
-from ._data import Task
-from ._reading import Reading
+from ._pool import Reading, Task
 
 
 class _Recipe(NamedTuple):

@@ -13,10 +13,10 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._utils import _defaults
 from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Table
-from ._data import Data
 from ._members import Member, fit_member, predict_rows
+from ._networks import Maker
 from ._others import OtherMember
-from ._seam import Fitted, Maker, Plan, Predictions
+from ._pool import Data, Fitted, Plan, Predictions
 from ._views import Views, training_matrix
 
 #: A booster grows on only if its last stage cut its error by this share.

@@ -13,8 +13,7 @@ from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Schema, Table, folds_of, stays_sparse
 from ..network import Chunk
 from ..training import Design, Problem
-from ._folds import Fold
-from ._reading import Reading
+from ._pool import Fold, Reading
 
 #: When time is short, the share of it that encoding the final rows may take.
 _ENCODING_TIME = 0.3
