@@ -1,8 +1,7 @@
 """The optimisers alone. They see only vectors and costs, and always minimise."""
 
 from .._utils._exports import publish
-from ._acor import ACOR
-from ._hacor import HACOR
+from ._acor import ACOR, HACOR
 from ._minimize import minimize
 from ._pso import ChaoticBinaryPSO, ChaoticPSO
 

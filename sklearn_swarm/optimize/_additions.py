@@ -66,7 +66,7 @@ def blind_shrinkage(recombination: float) -> float:
     return 0.98 - 0.05 * recombination
 
 
-class Spread:
+class SigmaRule:
     """Turns the archive's distances into sigmas, by `sigma_sharing` and `adapt_step`.
 
     With both off, a sigma is the paper's `xi` times the distance.

@@ -10,10 +10,9 @@ import numpy as np
 
 from .._utils._params import check_params
 from .._utils._typing import Array
-from ._acor import ACOR, COLONY_RULES
-from ._hacor import HACOR
+from ._acor import ACOR, COLONY_RULES, HACOR
+from ._problem import Space
 from ._pso import SWARM_RULES, ChaoticBinaryPSO, ChaoticPSO
-from ._space import Space
 
 CLASSES: dict[str, Any] = {
     "acor": ACOR,
@@ -39,13 +38,19 @@ _MOST_GROWTHS = 9
 _MOST_CORRELATED = 100
 #: The share of its first strength to which a swarm's kick falls within the budget.
 _LAST_KICK = 1e-12
+_N_PARTICLES = 30
 
 
-def default_budget(method: str, n_dims: int) -> tuple[float, float]:
-    """`max_iter` and `max_evals`, for a user who gives neither."""
-    if issubclass(CLASSES[method], ACOR):
-        return math.inf, 5000 * (n_dims + 2)
-    return 1000, math.inf  # the paper's
+def default_budget(method: str, space: Space, options: dict[str, Any]) -> int:
+    """`max_evals`, for a user who gives no limit. A swarm's is the paper's."""
+    if method.endswith("pso"):
+        return 1000 * options.get("n_particles", _N_PARTICLES)
+    return 5000 * (space.n_dims + 2)
+
+
+def _affordable_size(space: Space, max_evals: float) -> int:
+    """The largest population that has time to converge within the budget."""
+    return int(min(5 + max_evals / space.n_dims / 10, 1e9))
 
 
 def check_options(method: str, options: dict[str, Any], others: Iterable[str]) -> None:
@@ -69,9 +74,16 @@ class Colonies:
     #: The evaluations, per member, over which a colony must gain or be restarted.
     patience = 20.0
 
-    def __init__(self, method: str, space: Space, options: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        method: str,
+        space: Space,
+        options: dict[str, Any],
+        max_iter: float,
+        max_evals: float,
+    ) -> None:
         self._class, self._space, self._options = CLASSES[method], space, options
-        self._defaults = _colony_defaults(method, space)
+        self._defaults = _colony_defaults(method, space, max_evals)
         if options.get("initial") is not None:
             self._defaults["archive_size"] = len(options["initial"])
 
@@ -93,28 +105,29 @@ class Colonies:
         return colony.archive_costs
 
 
-def _colony_defaults(method: str, space: Space) -> dict[str, Any]:
+def _colony_defaults(method: str, space: Space, max_evals: float) -> dict[str, Any]:
     """Settings chosen on BBOB's instances 1 to 3, and on spheres of more dimensions."""
     n_dims, hacor = space.n_dims, method == "hacor"
-    if n_dims > _MOST_CORRELATED:
-        # A spread that is shared must not be too wide for the narrowest coordinate.
-        widths = space.width[space.width > 0]
-        sharing = widths.min() / widths.mean() / 2 if len(widths) else 0.0
-        shared = {"adapt_step": True, "sigma_sharing": sharing, "xi": 1.0}
-        if hacor:
-            return shared | {"archive_size": 10, "q": 0.1}
-        return shared | {"archive_size": 30, "n_ants": 30, "q": 1.0, "recombination": 1}
-    settings = {"archive_size": 5 * n_dims + 10, "q": 0.15, "weighted_mean": True}
-    # A wider spread keeps the archive from collapsing early. In many dimensions nearly
-    # all ants of a wider spread fail.
-    extra = min(0.2, 2 / n_dims)
-    if hacor:  # half of the ants use their guide's gradient, so they stay nearer to it
-        return settings | {
-            "correlation": 0.5,
-            "recombination": 0.5,
-            "xi": 1 + extra / 2,
-        }
-    return settings | {"correlation": 0.9, "recombination": 0.8, "xi": 1 + extra}
+    size = min(5 * n_dims + 10, _affordable_size(space, max_evals))
+    settings = {"archive_size": size, "q": 0.15, "weighted_mean": True}
+    settings["recombination"] = 0.5 if hacor else 0.8
+    if n_dims + 2 < size and n_dims <= _MOST_CORRELATED:
+        # A wider spread keeps the archive from collapsing early. In many dimensions
+        # nearly all ants of a wider spread fail. Half of h-ACO_R's ants use their
+        # guide's gradient, so they stay nearer to it.
+        xi = 1 + min(0.2, 2 / n_dims) / (2 if hacor else 1)
+        # An archive of few members per dimension gives poor correlations.
+        correlation = min(0.5 if hacor else 0.9, 0.3 * size / n_dims)
+        return settings | {"correlation": correlation, "xi": xi}
+    # A spread that is shared must not be too wide for the narrowest coordinate.
+    widths = space.width[space.width > 0]
+    sharing = widths.min() / widths.mean() / 2 if len(widths) else 0.0
+    shared = {"adapt_step": True, "sigma_sharing": sharing, "xi": 1.0}
+    if hacor:
+        return shared | {"archive_size": min(size, 10), "q": 0.1}
+    if size < 30:  # a small budget
+        return settings | shared | {"xi": 0.7}
+    return shared | {"archive_size": 30, "n_ants": 30, "q": 1.0, "recombination": 1}
 
 
 class Swarms:
@@ -132,7 +145,9 @@ class Swarms:
         max_evals: float,
     ) -> None:
         self._class = CLASSES[method]
-        self._settings = {"n_particles": 30} | options
+        self._settings = {
+            "n_particles": min(_N_PARTICLES, _affordable_size(space, max_evals))
+        } | options
         n_iter = math.ceil(min(max_iter, max_evals / self.size()))
         self._settings["max_iter"] = n_iter
         if method == "pso":
@@ -140,6 +155,8 @@ class Swarms:
             self._settings.setdefault("chaos_decay", _LAST_KICK ** (1 / n_iter))
         else:
             self._settings["n_dims"] = space.n_dims
+            # Under a falling inertia, bits lose their velocity and turn random.
+            self._settings.setdefault("inertia", 1.0)
 
     def make(self, n_restarts: int, rng: np.random.Generator, **start: Any) -> Any:
         """A swarm, which begins from `initial` if that is given."""

@@ -21,13 +21,10 @@ from .._utils._params import (
     make_rng,
     one_of,
 )
-from .._utils._typing import Seed
-from ._constraints import Constraint, Constraints
-from ._function import Function
+from .._utils._typing import Array, Seed
 from ._methods import CLASSES, Colonies, Swarms, check_options, default_budget
-from ._objective import Objective, Stop
-from ._search import Search
-from ._space import Space
+from ._problem import Constraint, Constraints, CountedCost, Space, Stop, UserFunction
+from ._search import Restarts
 from ._stopping import STOPPING_RULES, Stopping
 
 _RULES = STOPPING_RULES | {
@@ -54,7 +51,7 @@ def minimize(
     x0: ArrayLike | None = None,
     jac: Callable[..., Any] | bool | None = None,
     integrality: ArrayLike | None = None,
-    constraints: Constraint | Sequence[Constraint] = (),
+    constraints: Constraint | Sequence[Constraint] | None = (),
     max_evals: int | None = None,
     max_iter: int | None = None,
     max_time: float | None = None,
@@ -94,11 +91,12 @@ def minimize(
     integrality : array-like of shape (n_dims,) or bool, default=None
         Which coordinates are whole numbers. If all are, no point is evaluated twice.
     constraints : constraint or sequence of constraints, default=()
-        SciPy's `LinearConstraint`, `NonlinearConstraint` or `Bounds`. Each is given one
-        point at a time. Feasible points rank first, and the others by their violation.
+        SciPy's `LinearConstraint`, `NonlinearConstraint`, `Bounds` or dicts. Each is
+        given one point at a time, as floats. Feasible points rank first, and the others
+        by their violation.
     max_evals : int, default=None
         The most points to give to `fun`. With neither this nor `max_iter`, a colony has
-        ``5000 * (n_dims + 2)`` of them and a swarm has 1,000 iterations.
+        ``5000 * (n_dims + 2)`` of them and a swarm has 1,000 for each particle.
     max_iter : int, default=None
         The most populations to evaluate, over all runs.
     max_time : float, default=None
@@ -122,7 +120,8 @@ def minimize(
     callback : callable, default=None
         ``callback(intermediate_result)`` gets the result so far after each iteration,
         once there is one. It stops the search by returning True or raising
-        StopIteration. SciPy's older ``callback(x, convergence)`` works too.
+        StopIteration. SciPy's older ``callback(xk, convergence)`` and ``callback(xk)``
+        work too.
     random_state : int, RandomState, Generator or None, default=None
         An int gives the same result on every call, whatever `n_jobs`.
     **options
@@ -134,7 +133,14 @@ def minimize(
     result : scipy.optimize.OptimizeResult
         With `x`, `fun`, `nit`, `nfev`, `message` and `success`, and under constraints
         `constr`, `constr_violation` and `maxcv`. Success means that `x` is feasible and
-        that a run converged on it. It is no proof that the minimum is the global one.
+        that the search converged before a limit ended it. It is no proof that the
+        minimum is the global one. If a second call at `x` gives another cost, `fun` is
+        the mean of a few fresh calls, and `success` is false.
+
+    Notes
+    -----
+    An error or an interrupt during the search is raised again, with the best point so
+    far in its attribute `result` and in its traceback.
 
     Examples
     --------
@@ -149,38 +155,53 @@ def minimize(
         raise ValueError("Give either vectorized=True or n_jobs, not both.")
     space = Space(bounds, integrality, bits=method == "binary_pso")
     start = None if x0 is None else space.check_x0(x0)
-    function = Function(
-        fun, jac, args if isinstance(args, tuple) else (args,), vectorized
+    limits = Constraints(constraints, space.n_dims)
+    budget = max_evals or (
+        math.inf if max_iter else default_budget(method, space, options)
     )
-    budget: Any = max_iter or math.inf, max_evals or math.inf
-    if not (max_iter or max_evals):
-        budget = default_budget(method, space.n_dims)
-    maker: Colonies | Swarms
-    if method.endswith("pso"):
-        maker = Swarms(method, space, options, *budget)
-    else:
-        maker = Colonies(method, space, options)
-    stopping = Stopping(budget[0], n_iter_no_change, tol, max_time)
-    report = callback and _by_signature(callback)
+    stopping = Stopping(max_iter or math.inf, n_iter_no_change, tol, max_time)
+    maker = Swarms if method.endswith("pso") else Colonies
+    report = None if callback is None else _by_signature(callback)
 
     def after_iteration() -> None:
-        finished = stopping.update(objective.best_cost)
-        if report and objective.best_cost < math.inf:
-            _call_back(report, _result(objective, stopping), search.convergence)
+        finished = stopping.update(cost.best_cost)
+        if report and cost.best_cost < math.inf:
+            _call_back(report, _result(cost, stopping), search.convergence)
         if stopping.converged:
             raise Stop("The best cost stopped falling.", True)
         if finished:
             raise Stop(f"Reached {stopping.limit}.")
 
     with Parallel(n_jobs) as parallel:
-        limits = Constraints(constraints)
-        objective = Objective(function, space, limits, budget[1], parallel)
-        steps = {"restarts": restarts, "scouts": scouts, "polish": polish}
-        search = Search(
-            objective, maker, make_rng(random_state), after_iteration, **steps
+        args = args if isinstance(args, tuple) else (args,)
+        function = UserFunction(fun, jac, args, vectorized)
+        cost = CountedCost(function, space, limits, budget, parallel)
+        search = Restarts(
+            cost,
+            maker(method, space, options, max_iter or math.inf, budget),
+            make_rng(random_state),
+            after_iteration,
+            restarts=restarts,
+            scouts=scouts,
+            polish=polish,
+            may_end_early=not (max_iter or max_evals),
         )
+        try:
+            stop = _run(search, cost, start)
+        except BaseException as error:
+            _attach_best(error, cost, stopping)
+            raise
+    return _verdict(cost, stopping, stop)
+
+
+def _run(search: Restarts, cost: CountedCost, start: Array | None) -> Stop:
+    try:
         stop = search.run(start)
-    return _verdict(_result(objective, stopping), stop, search.n_agreeing > 0)
+    except Stop as raised:
+        stop = raised
+    with suppress(Stop):
+        cost.check_noise()
+    return stop
 
 
 def _check_method(method: str | None, jac: Any, options: dict[str, Any]) -> str:
@@ -193,18 +214,23 @@ def _check_method(method: str | None, jac: Any, options: dict[str, Any]) -> str:
 
 def _by_signature(callback: Callable[..., Any]) -> Callable[[OptimizeResult], Any]:
     """The callback as a function of the result, whichever of SciPy's forms it has."""
-    with suppress(ValueError):  # some built-in functions have no signature
+    try:
         parameters = inspect.signature(callback).parameters
-        if set(parameters) == {"intermediate_result"}:
-            return lambda result: callback(intermediate_result=result)
-        needed = [
-            p
-            for p in parameters.values()
-            if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
-        ]
-        if len(needed) == 2 or "convergence" in parameters:
-            return lambda result: callback(result.x, result.convergence)
-    return callback
+    except ValueError:  # some built-in functions have no signature
+        return callback
+    given = [p for p in parameters.values() if p.kind < p.VAR_POSITIONAL]
+    first = given[0].name if given else None
+    if set(parameters) == {"intermediate_result"}:
+        return lambda result: callback(intermediate_result=result)
+    if "convergence" in parameters and parameters["convergence"] not in given:
+        return lambda result: callback(result.x, convergence=result.convergence)
+    if len(given) > 1 and (
+        first in ("x", "xk")
+        or "convergence" in parameters
+        or given[1].default is given[1].empty
+    ):
+        return lambda result: callback(result.x, result.convergence)
+    return (lambda result: callback(result.x)) if first == "xk" else callback
 
 
 def _call_back(report: Callable, result: OptimizeResult, convergence: float) -> None:
@@ -212,34 +238,46 @@ def _call_back(report: Callable, result: OptimizeResult, convergence: float) -> 
     with suppress(StopIteration):
         if not report(result):
             return
-    raise Stop("The callback asked to stop.", False)
+    raise Stop("The callback asked to stop.")
 
 
-def _result(objective: Objective, stopping: Stopping) -> OptimizeResult:
-    x, cost = objective.best_x.copy(), objective.best_cost
-    result = OptimizeResult(x=x, fun=cost, nit=stopping.n_iter, nfev=objective.n_evals)
-    if cost == math.inf:
-        raise ValueError(
-            "There is no best point: every cost was NaN or infinite."
-            if objective.n_evals
-            else "There is no best point: fun raised StopIteration on its first call."
-        )
-    if objective.constraints:
-        result.constr = objective.constraints.excesses(x)
+def _result(cost: CountedCost, stopping: Stopping) -> OptimizeResult:
+    fun = float(np.mean(cost.draws or cost.best_cost)) if cost.feasible else math.inf
+    x = cost.best_x.copy()
+    result = OptimizeResult(x=x, fun=fun, nit=stopping.n_iter, nfev=cost.n_evals)
+    if cost.constraints:
+        result.constr = cost.constraints.excesses(x)
         result.maxcv = result.constr_violation = np.concatenate(result.constr).max()
-        result.fun = math.inf if result.maxcv else cost
     return result
 
 
-def _verdict(result: OptimizeResult, stop: Stop, converged: bool) -> OptimizeResult:
-    success, message = stop.success, stop.message
-    if result.get("maxcv"):
-        success = False
+def _attach_best(error: BaseException, cost: CountedCost, stopping: Stopping) -> None:
+    """Save the work so far on an error, without hiding the error."""
+    if cost.feasible:
+        x, fun = cost.best_x.copy(), cost.best_cost
+        error.add_note(f"The best point so far was {x.tolist()}, with cost {fun}.")
+        result = OptimizeResult(x=x, fun=fun, nit=stopping.n_iter, nfev=cost.n_evals)
+        result.update(success=False, message=f"The search ended on {error!r}.")
+        vars(error).setdefault("result", result)
+
+
+def _verdict(cost: CountedCost, stopping: Stopping, stop: Stop) -> OptimizeResult:
+    if cost.best_cost == math.inf:
+        raise ValueError(
+            "There is no best point: every cost was NaN or infinite."
+            if cost.n_evals
+            else "There is no best point: fun raised StopIteration on its first call."
+        )
+    result, message = _result(cost, stopping), stop.message
+    if not cost.feasible:
         message = (
             f"The solution does not satisfy the constraints, MAXCV = {result.maxcv}"
         )
-    elif success is None:
-        success = converged
-        message += "" if converged else " The search has not converged."
+    elif cost.draws:
+        message += (
+            f" The cost is noisy, so fun is the mean of {len(cost.draws)} fresh calls "
+            f"at x, and not the least cost seen, {cost.best_cost:.6g}."
+        )
+    success = stop.success and cost.feasible and not cost.draws
     result.update(success=success, message=message)
     return result

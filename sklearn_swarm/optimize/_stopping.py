@@ -28,7 +28,7 @@ class Stopping:
 
     def __init__(
         self,
-        max_iter: int,
+        max_iter: float,
         n_iter_no_change: int | None = None,
         tol: float = 0.0,
         max_time: float | None = None,

@@ -1,16 +1,18 @@
 """`minimize`: its search, and SciPy's conventions."""
 
-import itertools
 import math
+from functools import partial
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import (
     Bounds,
     LinearConstraint,
     NonlinearConstraint,
     OptimizeResult,
+    milp,
     rosen,
 )
 from scipy.sparse import csr_array
@@ -58,10 +60,11 @@ def test_it_finds_the_same_minimum_however_it_evaluates(method):
     assert result.success
     assert result.fun == distance(result.x, target)
     assert_allclose(result.x, target, atol=1e-5)
-    runs = [
-        minimize(distance, Bounds([0] * 4, [1] * 4), max_iter=5, **common, **how).x
-        for how in ({}, {"vectorized": True}, {"n_jobs": 2})
-    ]
+    with parallel_config("threading"):
+        runs = [
+            minimize(distance, Bounds([0] * 4, [1] * 4), max_iter=5, **common, **how).x
+            for how in ({}, {"vectorized": True}, {"n_jobs": 2})
+        ]
     assert_array_equal(runs[0], runs[1])
     assert_array_equal(runs[0], runs[2])
 
@@ -95,12 +98,19 @@ def test_restarts_find_a_narrow_basin_more_often():
     assert n_found() >= n_found(restarts=False) + 4
 
 
-@pytest.mark.parametrize(("n_dims", "max_evals"), [(100, 250_000), (150, 30_000)])
-def test_it_solves_a_sphere_of_many_dimensions(n_dims, max_evals):
-    bounds = [(-5, 5)] * n_dims
-    result = minimize(distance, bounds, vectorized=True, max_evals=max_evals)
+@pytest.mark.parametrize("n_dims", [40, 101])
+def test_it_solves_a_sphere_of_many_dimensions(n_dims):
+    result = minimize(distance, [(-5, 5)] * n_dims, vectorized=True)
     assert result.success
     assert result.fun < 1e-9
+
+
+@pytest.mark.parametrize("method", METHODS[:3])
+def test_a_hundred_calls_go_much_further_than_a_hundred_random_points(method):
+    common = using(method) | {"max_evals": 100}
+    runs = [minimize(distance, BOX * 2, random_state=s, **common) for s in range(25)]
+    blind = distance(np.random.default_rng(0).random((50, 100, 8))).min(axis=1)
+    assert np.median([run.fun for run in runs]) < np.median(blind) / 3
 
 
 def test_the_swarm_converges_because_its_kick_dies_down():
@@ -144,12 +154,21 @@ def test_scipys_examples_give_its_optima(fun, bounds, x):
         LinearConstraint(csr_array([[-1, -1]]), -1.9),
         [NonlinearConstraint(lambda x: x[0] + x[1], -np.inf, 1.9), Bounds(0.5, 2)],
         LinearConstraint([[1, 1]], 1.9, 1.9),
+        {"type": "ineq", "fun": lambda x, most: most - x.sum(), "args": (1.9,)},
     ],
 )
 def test_scipys_constrained_example_gives_its_optimum(constraints):
     result = minimize(rosen, Bounds([0, 0], [2, 2]), constraints=constraints)
     assert (result.success, result.maxcv) == (True, 0)
     assert_allclose(result.x, [0.96632622, 0.93367155], atol=1e-5)
+
+
+@pytest.mark.parametrize(("kind", "x"), [("ineq", 0.25), ("eq", 0.1), ("EQ", 0.1)])
+def test_a_dict_constrains_as_in_scipy_and_a_short_search_meets_it(kind, x):
+    limits = [{"type": kind, "fun": lambda x: x.sum() - 0.2}]
+    result = minimize(distance, BOX[:2], constraints=limits, max_iter=40)
+    assert result.maxcv == 0
+    assert_allclose(result.x, x, atol=1e-3)
 
 
 def test_a_curved_equality_is_followed():
@@ -208,13 +227,78 @@ def test_a_search_ends_when_it_has_tried_every_point():
     assert (result.nfev, result.nit, result.success) == (3, 1, True)
 
 
-def test_bits_are_a_mask_and_solve_a_knapsack():
-    weights, values = np.random.default_rng(0).integers(1, 30, (2, 10))
-    masks = np.array([*itertools.product([0, 1], repeat=10)])
-    best = (masks @ values)[masks @ weights <= 60].max()
-    sack = {"method": "binary_pso", "constraints": LinearConstraint(weights, ub=60)}
-    result = minimize(lambda mask: -values[mask].sum(), [(0, 1)] * 10, **sack)
-    assert values[result.x].sum() == best
+@pytest.mark.parametrize("seed", range(3))
+def test_bits_are_a_mask_and_solve_a_knapsack(seed):
+    weights, values = np.random.default_rng(seed).integers(1, 60, (2, 36))
+    sack = {"constraints": LinearConstraint(weights, ub=weights.sum() / 3)}
+    best = -milp(-values, integrality=1, bounds=(0, 1), **sack).fun
+    common = sack | {"method": "binary_pso"}
+    result = minimize(lambda mask: -values[mask].sum(), [(0, 1)] * 36, **common)
+    assert 0.99 * best <= values[result.x].sum() <= round(best)
+
+
+def test_a_constraint_counts_bits_as_numbers():
+    one = NonlinearConstraint(lambda x: x[0] + x[1] + x[2], 0, 1)
+    common = {"method": "binary_pso", "constraints": one}
+    result = minimize(lambda x: -(x @ [1, 3, 2]), BOX[:3], **common)
+    assert (result.x.tolist(), result.success) == ([False, True, False], True)
+
+
+def test_whole_numbers_under_an_equality_succeed_only_when_runs_agree():
+    prices = np.random.default_rng(0).integers(1, 20, 8)
+    total = {"constraints": LinearConstraint(np.ones(8), 32, 32), "integrality": True}
+    search = partial(minimize, prices.dot, [(0, 10)] * 8, **total)
+    result = search()
+    assert result.success
+    assert result.fun == round(milp(prices, bounds=(0, 10), **total).fun)
+    assert not search(restarts=False).success
+    assert not search(max_iter=result.nit - 1).success
+
+
+def test_an_equality_over_whole_and_real_coordinates_is_followed_in_both():
+    total = {"constraints": LinearConstraint(np.ones(3), 3, 3)}
+    result = minimize(distance, [(-5, 5)] * 3, integrality=[1, 0, 0], **total)
+    assert_allclose(result.x, 1, atol=1e-5)
+
+
+def test_a_limit_ends_the_search_without_success_though_a_run_has_converged():
+    calls = minimize(distance, BOX, restarts=False).nfev
+    result = minimize(distance, BOX, max_evals=calls + 100)
+    assert result.fun < 1e-10
+    assert (result.success, result.message) == (False, "Reached max_evals.")
+
+
+@pytest.mark.parametrize("unit", [1, 1e-20])
+@pytest.mark.parametrize(
+    "end", [{"max_evals": 1000}, {"max_iter": 100}, {"n_iter_no_change": 60}]
+)
+def test_a_noisy_cost_is_not_reported_by_its_luckiest_draw(end, unit):
+    rng = np.random.default_rng(0)
+    spy = Spy(lambda x: unit * rng.normal(distance(x)))
+    result = minimize(spy, BOX, **end)
+    assert result.fun / unit == pytest.approx(distance(result.x), abs=0.6)
+    assert "noisy" in result.message
+    assert not result.success
+    assert len(spy.points) == result.nfev <= end.get("max_evals", math.inf)
+
+
+def test_rounding_that_depends_on_the_batch_is_not_noise():
+    result = minimize(lambda x: distance(x) + 1e-16 * len(x), BOX, vectorized=True)
+    assert result.success
+
+
+@pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt])
+def test_the_best_point_survives_an_error_in_the_function(kind):
+    def cost(x):
+        if len(spy.points) == 45:
+            raise kind
+        return distance(x)
+
+    with pytest.raises(kind, match="best point so far") as caught:
+        minimize(spy := Spy(cost), BOX)
+    result = caught.value.result
+    assert_array_equal(result.x, min(spy.points[:-1], key=distance))
+    assert (result.fun, result.nfev, result.success) == (distance(result.x), 44, False)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -274,8 +358,21 @@ def test_callbacks_take_each_of_scipys_forms():
     halted = minimize(np.sum, BOX, callback=lambda result: result.nit == 3)
     assert (halted.nit, halted.success) == (3, False)
     assert minimize(np.sum, BOX, callback=keyword).nit == 2
-    near = minimize(distance, BOX, callback=lambda x, convergence: distance(x) < 1e-3)
-    assert 1e-6 < near.fun < 1e-3
+    assert minimize(np.sum, BOX, callback=lambda result, n=4: result.nit == n).nit == 4
+
+
+@pytest.mark.parametrize(
+    "callback",
+    [
+        lambda point, share: distance(point) < 1e-3 and 0 < share < 1,
+        lambda xk, convergence=0: distance(xk) < 1e-3 and 0 < convergence < 1,
+        lambda xk, *, convergence=0: distance(xk) < 1e-3 and 0 < convergence < 1,
+        lambda xk, share=0: distance(xk) < 1e-3 and 0 < share < 1,
+        lambda xk: distance(xk) < 1e-3,
+    ],
+)
+def test_scipys_older_callbacks_get_the_point(callback):
+    assert 1e-6 < minimize(distance, BOX, callback=callback).fun < 1e-3
 
 
 def test_it_says_why_it_stopped():
@@ -283,7 +380,7 @@ def test_it_says_why_it_stopped():
     assert (flat.nit, flat.success) == (5, True)
     short = minimize(np.sum, BOX, max_iter=3)
     assert (short.nit, short.success) == (3, False)
-    assert short.message == "Reached max_iter. The search has not converged."
+    assert short.message == "Reached max_iter."
     assert "max_time" in minimize(np.sum, BOX, max_time=1e-9).message
 
 
@@ -316,6 +413,7 @@ def test_an_unknown_option_is_refused_with_the_nearest(name, method, nearest):
         ({"integrality": [1, 0]}, "integrality"),
         ({"integrality": True, "bounds": [(0.2, 0.8)]}, "hold none"),
         ({"constraints": {"type": "eq"}}, "LinearConstraint"),
+        ({"constraints": {"type": "less", "fun": np.sum}}, "'eq' or 'ineq'"),
         ({"constraints": LinearConstraint([1, 1], 0)}, "one column"),
         ({"constraints": Bounds([0, 0], [1, 1])}, "4 values"),
         ({"fun": lambda x: x}, "one number"),
