@@ -15,11 +15,6 @@ MAX_SIGNALS = 4
 MAX_WHITENED_COLUMNS = 512
 
 
-def copies_are_natural(n_rows: int, n_distinct: int, chance: float) -> bool:
-    """Whether new rows will be copies too, given the `chance` that two rows agree."""
-    return n_rows >= 10 * n_distinct or n_rows * chance > 0.5
-
-
 def whitening_ridge(n_rows: int, n_columns: int) -> float:
     """The share of the mean variance that is added to each, so that noise stays small.
 

@@ -3,7 +3,7 @@
 from ._basis import Basis, Reader
 from ._categories import folds_of
 from ._components import reduced
-from ._copies import copy_groups, row_keys
+from ._copies import copy_groups
 from ._encoder import Encoder, stays_sparse
 from ._names import output_names
 from ._phrases import Phrases
@@ -42,6 +42,5 @@ __all__ = [
     "phrases_of",
     "read",
     "reduced",
-    "row_keys",
     "stays_sparse",
 ]

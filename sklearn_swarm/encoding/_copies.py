@@ -1,47 +1,64 @@
-"""Finding the copies of a row, which must stay on one side of a split."""
+"""Finding the copies of a row, exact or near, which must stay on one side of a split.
+
+Near copies are such as the visits of one patient. They agree closely in most columns,
+lie well apart from all other rows, and share their target more than other neighbours
+do. A sample shows whether there are any, and only then are all the rows linked.
+"""
+
+import warnings
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import coo_array, issparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist
+from sklearn.utils import gen_batches
 
-from .._utils._defaults import copies_are_natural
 from .._utils._typing import Array
-from ._table import FIXED_SEED, Table, dense_rows
+from ._table import CHUNK_ROWS, FIXED_SEED, Table, dense_rows
+
+#: Fewer groups are the kinds of row that there are, and new rows will be of them too.
+_LEAST_GROUPS = 25
+#: Rows are compared in this many columns at most, those with the most values.
+_MOST_COLUMNS = 20
+#: Differences are in units of a column's mean difference between any two rows. Copies
+#: differ by less than `_STEADY`, and all distances below `_TOUCHING` count as equal.
+_STEADY, _TOUCHING = 0.35, 0.02
+#: The rows are sorted in new ways until one puts hardly any new copies side by side.
+_LEAST_ORDERS, _MOST_ORDERS = 6, 24
 
 
-def copy_groups(table: Table) -> Array:
+def copy_groups(table: Table, *, warn: bool = False) -> Array:
     """For each row of `X`, the place of its first copy among the table's sorted rows.
 
     Where the columns are so coarse that new rows will be copies too, validation
-    should reward remembering them, and each row is a group of its own.
+    should reward remembering them, and each row is a group of its own. With `warn`,
+    near copies give a warning that suggests `groups`.
     """
-    table = table.in_order()
-    keys = row_keys(table)
-    _, first, place = np.unique(keys, return_index=True, return_inverse=True)
-    n_rows, groups = len(keys), np.zeros(len(table.targets), np.intp)
-    alone = len(first) == n_rows or copies_are_natural(
-        n_rows, len(first), _chance(table)
-    )
-    groups[table.index] = np.arange(n_rows) if alone else first[place]
+    table, rng = table.in_order(), np.random.default_rng(FIXED_SEED)
+    keys = np.concatenate([_keys(table, part) for part in table.parts()])
+    leaders = _first_places(keys)
+    distinct = np.flatnonzero(leaders == np.arange(len(keys)))
+    rows = table._replace(index=table.index[distinct])
+    # Pairs grow as the square of a sample, so this one holds about 18 pairs of copies
+    # for each copy that a row has.
+    size = min(len(distinct), int(np.clip(6 * len(distinct) ** 0.5, 256, 2048)))
+    sample = rng.choice(rows.index, size, replace=False)
+    if _are_coarse(table, sample, len(distinct), len(keys)):
+        leaders = np.arange(len(keys))
+    elif (near := _near_copies(rows, sample, rng)) is not None:
+        leaders = distinct[near][distinct.searchsorted(leaders)]
+        if warn:
+            warnings.warn(
+                "The rows fall into sets of near copies, as repeated measurements do, "
+                "so each set is held out whole. Pass `groups` to fit to say which rows "
+                "belong together. If new rows will come from the same sets, give each "
+                "row a group of its own.",
+                UserWarning,
+                stacklevel=2,
+            )
+    groups = np.zeros(len(table.targets), np.intp)
+    groups[table.index] = leaders
     return groups
-
-
-def _values(table: Table, rows: Array) -> Array:
-    """What copies share. Rows that differ only in class would teach the wrong one."""
-    if issparse(table.X) and table.X.shape[1] > 1000:
-        mixture = np.random.default_rng(FIXED_SEED).normal(size=(table.X.shape[1], 4))
-        values = table.X[rows] @ mixture
-    else:
-        values = dense_rows(table.X, rows)
-    return (
-        values if table.targets.ndim == 1 else np.hstack([values, table.targets[rows]])
-    )
-
-
-def row_keys(table: Table) -> Array:
-    """A number for each row of the table's parts, which only its copies share."""
-    return np.concatenate(
-        [fingerprints(_values(table, part)) for part in table.parts()]
-    )
 
 
 def fingerprints(values: Array) -> Array:
@@ -56,13 +73,172 @@ def fingerprints(values: Array) -> Array:
     return bits.sum(axis=1)
 
 
-def _chance(table: Table) -> float:
-    """The chance that two rows are equal, if their columns were independent."""
-    rows = table.shuffled(FIXED_SEED).index[:1000]
-    chance = 1.0
-    for column in _values(table, rows).T:
-        shares = np.unique(column, return_counts=True)[1] / len(rows)
-        chance *= float(shares @ shares)
-        if chance < 1e-12:
+def _first_places(labels: Array) -> Array:
+    _, first, place = np.unique(labels, return_index=True, return_inverse=True)
+    return first[place]
+
+
+def _values(table: Table, rows: Array) -> Array:
+    """Some rows, or a few random mixtures of the columns of a wide sparse matrix."""
+    if issparse(table.X) and table.X.shape[1] > 1000:
+        mixture = np.random.default_rng(FIXED_SEED).normal(size=(table.X.shape[1], 4))
+        return table.X[rows] @ mixture
+    return dense_rows(table.X, rows)
+
+
+def _keys(table: Table, rows: Array) -> Array:
+    """What copies share. Rows that differ only in class would teach the wrong one."""
+    values, targets = _values(table, rows), table.targets[rows]
+    return fingerprints(values if targets.ndim == 1 else np.hstack([values, targets]))
+
+
+def _are_coarse(table: Table, sample: Array, n_distinct: int, n_rows: int) -> bool:
+    """Whether the distinct rows fill a good part of the grid of the columns' values."""
+    values = _values(table, sample)
+    if len(np.unique(fingerprints(values))) < len(sample):  # the targets are noisy
+        values = np.c_[values, table.targets[sample]]
+    few = n_distinct < _LEAST_GROUPS and n_rows >= 10 * n_distinct
+    filled = float(n_distinct)
+    for column in values.T:
+        levels, counts = np.unique(column, return_counts=True)
+        filled *= float(counts @ counts) / len(column) ** 2
+        steps = np.diff(levels[~np.isnan(levels)])
+        off_grid = len(steps) > 10 and 10 * steps.min() < np.median(steps)
+        if off_grid or (filled < 0.25 and not few):
+            return False
+    return True
+
+
+def _near_copies(table: Table, sample: Array, rng: np.random.Generator) -> Array | None:
+    """The place of each row's first near copy, or None unless they are plain."""
+    n_rows, raw = len(table.index), _values(table, sample)
+    columns, centre, scale = _richest_columns(raw)
+    if n_rows < 2 * _LEAST_GROUPS or len(columns) < 3:
+        return None
+    values = _squashed(raw[:, columns], centre, scale)
+    ordered = np.sort(np.nan_to_num(values), axis=0)
+    # From sorted values, this sum is the mean difference between any two of them.
+    unit = 2 * np.linspace(-1, 1, len(sample), dtype=np.float32) @ ordered / len(sample)
+    values /= unit
+    pairs_per_copy = len(sample) * (len(sample) - 1) / 2 / (n_rows - 1)
+    n_least = max(round(0.4 * pairs_per_copy), 8)
+    n_most = int(pairs_per_copy * min(200, 2 * n_rows / _LEAST_GROUPS))
+    steady = _steady_columns(values, _closest_pairs(values, n_most), n_least)
+    if len(steady) < max(3, len(columns) / 2):
+        return None
+    pairs = _closest_pairs(values[:, steady], n_most)
+    distances = _distances(values[:, steady], pairs).clip(_TOUCHING)
+    order = distances.argsort()
+    radius, jump = _widest_gap(distances[order], n_least)
+    if not radius:
+        return None
+    values = np.empty((n_rows, len(steady)), np.float32)
+    for part in gen_batches(n_rows, CHUNK_ROWS):
+        raw = _values(table, table.index[part])[:, columns[steady]]
+        values[part] = _squashed(raw, centre[steady], scale[steady]) / unit[steady]
+    leaders = _linked(values, radius, rng)
+    strangers = sample[pairs[:, order[distances[order] > radius][:500]]]
+    # The less the sets stand apart, the more they must agree in their targets.
+    shared = _share_targets(table, leaders, strangers, most=1 - 1.5 / jump)
+    return leaders if shared else None
+
+
+def _richest_columns(values: Array) -> tuple[Array, Array, Array]:
+    """The places, medians and spreads of the columns that have the most values."""
+    ordered = np.sort(values, axis=0)
+    n_known, n_steps = (~np.isnan(ordered)).sum(0), (ordered[1:] > ordered[:-1]).sum(0)
+    usable = np.flatnonzero((2 * n_known > len(values)) & (n_steps > 0))
+    columns = usable[np.argsort(-n_steps[usable], kind="stable")[:_MOST_COLUMNS]]
+    places = np.outer([0, 0.1, 0.5, 0.9, 1], n_known[columns] - 1).astype(int)
+    least, low, median, high, most = ordered[places, columns]
+    return columns, median, np.where(high > low, high - low, most - least)
+
+
+def _squashed(values: Array, centre: Array, scale: Array) -> Array:
+    """Between -1 and 1, so that no wild cell or long tail rules a distance."""
+    offsets = values - centre
+    return (offsets / (scale + abs(offsets))).astype(np.float32)
+
+
+def _widest_gap(distances: Array, n_least: int) -> tuple[float, float]:
+    """Where sorted distances jump, and by what factor. Both are 0 if they do not."""
+    ends = np.arange(n_least, len(distances) // 2)
+    jumps = distances[ends + ends // 5 + 1] / distances[ends - 1]
+    jumps[jumps < 1.4 + 8 / ends] = 0  # among few pairs, chance too leaves wide gaps
+    last, jump = distances[ends[jumps.argmax()] - 1], jumps.max()
+    return min(last * jump**0.5, _STEADY), jump
+
+
+def _closest_pairs(values: Array, n_pairs: int) -> Array:
+    """The places of the pairs of rows that differ least, of shape (2, n_pairs)."""
+    distances = pdist(np.nan_to_num(values), "cityblock")
+    chosen = np.sort(distances.argpartition(n_pairs)[:n_pairs])
+    starts = np.r_[0, np.arange(len(values) - 1, 0, -1).cumsum()]
+    first = starts.searchsorted(chosen, "right") - 1
+    return np.array([first, chosen - starts[first] + first + 1])
+
+
+def _distances(values: Array, pairs: Array) -> Array:
+    """Each pair's mean difference, over the columns in which neither has a gap."""
+    differences = abs(values.take(pairs[0], axis=0) - values.take(pairs[1], axis=0))
+    ones = np.ones(values.shape[1], np.float32)
+    n_known = (differences == differences) @ ones
+    means = np.fmax(differences, 0) @ ones / np.maximum(n_known, 1)
+    return np.where(2 * n_known >= len(ones), means, 1)
+
+
+def _steady_columns(values: Array, pairs: Array, n_pairs: int) -> Array:
+    """The columns in which the pairs that agree best in all the others agree too."""
+    differences = abs(values[pairs[0]] - values[pairs[1]]).T
+    costs = np.sqrt(np.nan_to_num(differences, nan=_STEADY))
+    # The worst of the others is forgiven, as it may be such as a visit's number.
+    second, worst = np.sort(costs, axis=0)[-2:]
+    others = costs.sum(axis=0) - worst - np.minimum(costs, second)
+    others[np.isnan(differences)] = np.inf
+    best = np.take_along_axis(differences, others.argpartition(n_pairs)[:, :n_pairs], 1)
+    return np.flatnonzero(best.mean(axis=1) < _STEADY)
+
+
+def _linked(values: Array, radius: float, rng: np.random.Generator) -> Array:
+    """The first of the rows that each is joined to, by steps shorter than `radius`.
+
+    Sorting by random cuts of the columns puts close rows side by side, in linear time.
+    """
+    n_rows, n_columns = values.shape
+    leaders = np.arange(n_rows)
+    for turn in range(_MOST_ORDERS):
+        # Half of the columns at a time, so that a gap in another one does no harm.
+        columns = rng.choice(rng.permutation(n_columns)[: n_columns // 2 + 1], 32)
+        cuts = np.nan_to_num(values[rng.integers(n_rows, size=32), columns])
+        keys = np.empty(n_rows, ">u4")
+        for part in gen_batches(n_rows, 8 * CHUNK_ROWS):
+            sides = values[part].take(columns, axis=1) > cuts
+            keys[part] = np.packbits(sides).view(">u4")
+        order = keys.astype(np.uint32).argsort(kind="stable")
+        pairs = np.array([order[:-1], order[1:]])
+        pairs = pairs[:, leaders[pairs[0]] != leaders[pairs[1]]]
+        parts = np.array_split(pairs, 1 + pairs.shape[1] // (8 * CHUNK_ROWS), axis=1)
+        links = np.hstack([p[:, _distances(values, p) < radius] for p in parts])
+        if turn >= _LEAST_ORDERS and 1000 * links.shape[1] < n_rows:
             break
-    return chance
+        graph = coo_array((np.ones(links.shape[1]), leaders[links]), (n_rows, n_rows))
+        leaders = connected_components(graph, directed=False)[1][leaders]
+    return _first_places(leaders)
+
+
+def _share_targets(table: Table, leaders: Array, strangers: Array, most: float) -> bool:
+    """Whether there are many sets, whose targets differ less than `strangers`' do."""
+    targets, sizes = table.targets, np.bincount(leaders)
+    copies = np.flatnonzero(leaders != np.arange(len(leaders)))
+    n_classes = len(np.unique(targets[table.index])) if targets.ndim == 1 else 1
+    if (
+        8 * len(copies) < len(leaders)
+        or np.count_nonzero(sizes) < max(_LEAST_GROUPS, 4 * n_classes)
+        or 5 * sizes.max() > len(leaders)
+    ):
+        return False
+    within, between = (
+        targets[a] != targets[b] if targets.ndim == 1 else abs(targets[a] - targets[b])
+        for a, b in (table.index[np.array([copies, leaders[copies]])], strangers)
+    )
+    return bool(len(between) and (within.mean(0) < most * between.mean(0)).any())

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from itertools import compress
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -346,7 +347,8 @@ class BaseEnsemble(SavedEstimator, ABC):
             self._schema_ = None
             return OwnPool(members, prefit)
         self._schema_, matrix = learn_rows(self, X, data.weights, len(data.y))
-        reading = Reading.of(self._schema_, matrix, data)
+        ours = data.groups is None and isinstance(self.cv, str | Integral)
+        reading = Reading.of(self._schema_, matrix, data, warn=ours)
         plan.folds = make_folds(self.cv, data, plan.rng, lambda _: reading.copies())
         plan.folds = thinned_folds(plan, reading, not isinstance(self.cv, str))
         kind = size, self.estimators == "mixed", self.race

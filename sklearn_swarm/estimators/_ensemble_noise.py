@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils._typing import Array
-from ..encoding import Table, as_table, learn_schema, read, row_keys
 from ..pool import Data, make_folds
+from ..pool._pool import copies_in
 from ..selection import take_rows
 from ._scg import SCGMLPRegressor
 
@@ -47,8 +47,10 @@ class NoiseLearner(NamedTuple):
         # Documents or images, say, or too few groups, are refused at once.
         with suppress(TypeError, ValueError), warnings.catch_warnings():
             # The columns are for the members, which may read such text themselves.
-            warnings.filterwarnings("ignore", "Column .* as text", UserWarning)
-            keys = _keys(self.data)
+            warnings.filterwarnings(
+                "ignore", "Column .* as text|The rows fall", UserWarning
+            )
+            keys: Any = copies_in(self.data)
             if len(np.unique(keys)) >= _LEAST_ROWS:
                 return self._cross_fit(ratios.clip(*_RATIOS), keys)
         return [], np.zeros_like(ratios)
@@ -68,13 +70,6 @@ class NoiseLearner(NamedTuple):
             networks.append(network.fit(rows.X, rows.y, rows.weights))
             logs[test] = log_noise([network], take_rows(data.X, test))
         return networks, logs
-
-
-def _keys(data: Data) -> Array:
-    """A number for each row, which only its copies share."""
-    X, n_rows = as_table(data.X), len(data.y)
-    matrix = read(X, learn_schema(X, None, np.arange(n_rows)))
-    return row_keys(Table.of(matrix, data.y.reshape(n_rows, -1), None))
 
 
 def log_noise(networks: list[SCGMLPRegressor], X: Any) -> Array:

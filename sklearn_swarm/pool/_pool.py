@@ -82,12 +82,15 @@ class Reading(NamedTuple):
     table: Table
 
     @classmethod
-    def of(cls, schema: Schema, matrix: Matrix, data: Data) -> "Reading":
-        """Join `data.X`, as `schema` has read it, to its targets."""
+    def of(cls, schema: Schema, matrix: Matrix, data: Data, warn: bool) -> "Reading":
+        """Join `data.X`, as `schema` has read it, to its targets.
+
+        With `warn`, near copies give a warning that suggests `groups`.
+        """
         y, classes = data.y, data.task.classes
         targets = y.reshape(len(y), -1) if classes is None else classes.searchsorted(y)
         table = Table.of(matrix, targets, data.weights)
-        return cls(schema, table._replace(groups=copy_groups(table)))
+        return cls(schema, table._replace(groups=copy_groups(table, warn=warn)))
 
     def copies(self) -> Array:
         """A label for each row of `X`, which it shares with its copies alone."""
@@ -95,15 +98,21 @@ class Reading(NamedTuple):
         return groups
 
 
-def copies_in(data: Data) -> Array | None:
-    """`Reading.copies` for the user's own members, if their `X` is a table at all."""
+def read_quietly(data: Data, categorical: Any = None) -> tuple[Schema, Matrix] | None:
+    """The `X` of the user's own members, if it is a table and not, say, documents."""
     try:
         with warnings.catch_warnings(action="ignore"):  # advice for our own networks
             table = as_table(data.X)
-            schema = learn_schema(table, None, data.counted())
-            return Reading.of(schema, read(table, schema), data).copies()
+            schema = learn_schema(table, categorical, data.counted())
+            return schema, read(table, schema)
     except (TypeError, ValueError):
         return None
+
+
+def copies_in(data: Data) -> Array | None:
+    """`Reading.copies` for the user's own members."""
+    known = read_quietly(data)
+    return None if known is None else Reading.of(*known, data, warn=True).copies()
 
 
 @dataclass
