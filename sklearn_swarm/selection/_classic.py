@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import pinv
 
 from .._utils._typing import Array
-from ._held_out import HeldOut
-from ._search import Record, Search
+from ._problem import HeldOut, Record, SelectionProblem
 
 #: Directions among the members that are this much weaker than the strongest are noise.
 _RCOND = 1e-10
@@ -15,15 +15,15 @@ _GREEDY_STEPS = 100
 _POPULATION, _GENERATIONS, _MUTATION_RATE = 50, 100, 0.1
 
 
-def bem(search: Search) -> Array:
+def bem(problem: SelectionProblem) -> Array:
     """The plain mean (Perrone and Cooper, 1993)."""
-    n_members = len(search.held.predictions)
+    n_members = len(problem.held.predictions)
     return np.full(n_members, 1 / n_members)
 
 
-def gem(search: Search) -> Array:
+def gem(problem: SelectionProblem) -> Array:
     """The weights of least error that sum to 1 (Perrone and Cooper, 1993)."""
-    held = search.held
+    held = problem.held
     errors = held.weighted(held.predictions - held.truth)
     mean = errors.mean(axis=0)
     # Solving for a change from the plain mean needs no inverse of the Gram matrix,
@@ -32,17 +32,17 @@ def gem(search: Search) -> Array:
     return change - change.mean() + 1 / len(errors)
 
 
-def lr(search: Search) -> Array:
+def lr(problem: SelectionProblem) -> Array:
     """Least squares on the members' outputs, with no constraint and no constant."""
-    held = search.held
+    held = problem.held
     outputs = held.weighted(held.predictions).T
     return _least_squares(outputs, held.weighted(held.truth), np.linalg.norm(outputs))
 
 
-def pcr(search: Search) -> Array:
+def pcr(problem: SelectionProblem) -> Array:
     """Least squares on the leading principal components (Merz and Pazzani, 1999)."""
-    held = search.held
-    fold = search.rng.permutation(len(held.y)) % _PCR_FOLDS
+    held = problem.held
+    fold = problem.rng.permutation(len(held.y)) % _PCR_FOLDS
     errors = np.zeros(len(held.predictions))
     for number in np.unique(fold) if len(fold) > 1 else ():
         path = _component_path(held.rows(fold != number))
@@ -50,15 +50,15 @@ def pcr(search: Search) -> Array:
     return _component_path(held)[errors.argmin()]
 
 
-def gasen(search: Search) -> Array:
+def gasen(problem: SelectionProblem) -> Array:
     """Evolve weights, and average the members above 1/N (Zhou, Wu and Tang, 2002)."""
-    rng, shape = search.rng, (_POPULATION, len(search.held.predictions))
+    rng, shape = problem.rng, (_POPULATION, len(problem.held.predictions))
     genes = rng.random(shape)
     for generation in range(_GENERATIONS):
         weights = genes / genes.sum(axis=1, keepdims=True)
-        errors = search.cost(weights)
+        errors = problem.cost(weights)
         best = errors.argmin()
-        if search.record.add(errors[best], genes):
+        if problem.record.add(errors[best], genes):
             break
         rivals = rng.integers(_POPULATION, size=(2, 2, _POPULATION))
         mother, father = genes[np.where(errors[rivals[0]] < errors[rivals[1]], *rivals)]
@@ -70,66 +70,64 @@ def gasen(search: Search) -> Array:
     return chosen / chosen.sum()
 
 
-def greedy(search: Search) -> Array:
+def greedy(problem: SelectionProblem) -> Array:
     """Forward selection with replacement, cut at its best (Caruana et al., 2004).
 
     A member is added only if the ensemble then stays within the limits.
     """
-    one_more = np.eye(len(search.held.predictions))
+    one_more = np.eye(len(problem.held.predictions))
     counts = np.zeros(len(one_more))
     best, least = one_more[0], np.inf
     for size in range(1, _GREEDY_STEPS + 1):
         grown = counts + one_more
-        grown = grown[search.limits.allow(grown)]
-        errors = search.cost(grown / size)
+        grown = grown[problem.limits.allow(grown)]
+        errors = problem.cost(grown / size)
         counts = grown[errors.argmin()]
         if errors.min() < least:
             best, least = counts / size, errors.min()
-        if search.record.add(least, grown / size):
+        if problem.record.add(least, grown / size):
             break
     return best
 
 
-COMBINERS: dict[str, Callable[[Search], Array]] = {
+COMBINERS: dict[str, Callable[[SelectionProblem], Array]] = {
     combiner.__name__: combiner for combiner in (bem, gem, lr, pcr, gasen, greedy)
 }
 #: These solve for the squared error, and their weights may be negative.
 LEAST_SQUARES = ("gem", "lr", "pcr")
 
 
-def classic_weights(search: Search, method: str) -> Array:
+def classic_weights(problem: SelectionProblem, method: str) -> Array:
     """A combiner's weights. Past a limit, it runs again on those it weighed most."""
-    weights, alone = COMBINERS[method](search), search.cost_of_each()
-    if not search.limits.allow(weights):
+    weights, alone = COMBINERS[method](problem), problem.cost_of_each()
+    if not problem.limits.allow(weights):
         rank = np.lexsort([alone, -abs(weights)]).argsort()
-        top = search.limits.trim(len(rank) - rank[None])[0] > 0
+        top = problem.limits.trim(len(rank) - rank[None])[0] > 0
         weights = np.zeros(len(weights))
-        weights[top] = COMBINERS[method](_among(search, top))
+        weights[top] = COMBINERS[method](_among(problem, top))
     if not weights.any():  # least squares on a target of zeros
         weights[alone.argmin()] = 1
     if method in LEAST_SQUARES:
-        search.record.add(search.held.squared_error(weights), weights[None])
+        problem.record.add(problem.held.squared_error(weights), weights[None])
     elif method == "bem":
-        search.record.add(search.cost(weights[None])[0], weights[None])
+        problem.record.add(problem.cost(weights[None])[0], weights[None])
     return weights
 
 
-def _among(search: Search, members: Array) -> Search:
+def _among(problem: SelectionProblem, members: Array) -> SelectionProblem:
     """The same problem for a mask of the members, with no callback."""
     spread = np.eye(len(members))[members]
-    return search._replace(
-        held=search.held.only(members),
-        cost=lambda stack: search.cost(stack @ spread),
-        limits=search.limits.only(members),
-        record=Record(members, deadline=search.record.deadline),
+    return problem._replace(
+        held=problem.held.only(members),
+        cost=lambda stack: problem.cost(stack @ spread),
+        limits=problem.limits.only(members),
+        record=Record(members, deadline=problem.record.deadline),
     )
 
 
 def _least_squares(columns: Array, target: Array, size: np.floating) -> Array:
     """The shortest solution, ignoring directions that are rounding at this `size`."""
-    left, values, right = np.linalg.svd(columns, full_matrices=False)
-    real = values > _RCOND * size
-    return (target @ left[:, real] / values[real]) @ right[real]
+    return pinv(columns, atol=_RCOND * size, rtol=0) @ target
 
 
 def _component_path(held: HeldOut) -> list[Array]:

@@ -1,7 +1,7 @@
-"""The losses that members are selected on.
+"""The losses that members are selected on, and their cost for many ensembles at once.
 
-Each is written in two parts. `offsets` is affine in the predictions, so the offsets of
-a weighted mean are the weighted mean of the members' offsets, which are computed once.
+A loss has two parts. `offsets` is affine in the predictions, so the offsets of a
+weighted mean are the weighted mean of the members' offsets, which are computed once.
 `values` turns offsets into losses. Offsets have shape (..., n_columns, n_rows).
 """
 
@@ -13,9 +13,13 @@ import numpy as np
 
 from .._utils._params import Rule, real
 from .._utils._typing import Array
-from ._held_out import HeldOut
+from ._problem import Cost, HeldOut
 
 _EPS = float(np.finfo(np.float64).eps)
+#: The most entries computed together, so that they stay in the processor's cache.
+_BLOCK = 2**16
+#: The most costs that are remembered.
+_MEMORY = 2**15
 _LEVEL = real(0, 1, "()")
 
 QUANTILE = _LEVEL | Rule(
@@ -61,8 +65,14 @@ class _Huber(Loss):
     @cached_property
     def _delta(self) -> Array:
         """Twice the median error: Huber's 1.35 deviations, if the errors are normal."""
-        errors = abs(self.offsets(self.held.predictions))
-        typical = np.median(np.nan_to_num(errors, nan=np.inf), axis=-1).min(axis=0)
+        errors = np.nan_to_num(abs(self.offsets(self.held.predictions)), nan=np.inf)
+        if (weights := self.held.weights) is None:
+            medians = np.median(errors, axis=-1)
+        else:
+            medians = np.quantile(
+                errors, 0.5, -1, weights=weights, method="inverted_cdf"
+            )
+        typical = medians.min(axis=0)
         return np.where(typical > 0, 2 * typical, np.inf)[:, None]
 
     def values(self, offsets: Array) -> Array:
@@ -138,3 +148,55 @@ def check_domain(loss: str, quantile: Any, y: Array, power: float = 1.5) -> None
             raise ValueError(f"{name} needs y >= 0, and some y above 0.")
     if loss == "quantile" and np.ndim(quantile) and y.size > len(y):
         raise ValueError("A list of quantiles needs a y of one column.")
+
+
+def loss_cost(loss: Loss, held: HeldOut) -> Cost:
+    """The mean loss of the members in `held`, for weights that sum to 1."""
+    if type(loss) is Loss:  # the squared error takes no longer with more rows
+        gram = held.gram
+        return lambda stack: ((stack @ gram) * stack).sum(axis=1)
+    offsets = loss.offsets(held.predictions)
+    # Single precision is twice as fast, and ranks ensembles well enough.
+    dtype: type[np.floating] = (
+        np.float32 if 1e-15 < abs(offsets).max() < 1e15 else np.float64
+    )
+    n_members, n_columns, n_rows = offsets.shape
+    flat = np.ascontiguousarray(offsets, dtype).reshape(n_members, -1)
+    shares = np.tile(held.shares / n_columns, n_columns).astype(dtype)
+    step = max(8, _BLOCK // len(shares))
+
+    def block(stack: Array) -> Array:
+        mixed = (stack.astype(dtype) @ flat).reshape(-1, n_columns, n_rows)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return loss.values(mixed).reshape(len(stack), -1) @ shares
+
+    return _remembering(
+        lambda stack: np.concatenate(
+            [block(stack[n : n + step]) for n in range(0, len(stack), step)]
+        )
+    )
+
+
+def score_cost(score: Callable[[Array], float], held: HeldOut) -> Cost:
+    """The negated score."""
+    return _remembering(
+        lambda stack: -np.array([score(held.combine(weights)) for weights in stack])
+    )
+
+
+def _remembering(cost: Cost) -> Cost:
+    """A search comes back to the same ensembles again and again."""
+    known: dict[bytes, float] = {}
+
+    def remembered(stack: Array) -> Array:
+        if len(known) > _MEMORY:
+            known.clear()
+        keys = [weights.tobytes() for weights in stack]
+        new = {key: row for row, key in enumerate(keys) if key not in known}
+        if new:
+            costs = cost(stack[list(new.values())]).astype(np.float64)
+            costs[~np.isfinite(costs)] = np.inf
+            known.update(zip(new, costs.tolist(), strict=True))
+        return np.array([known[key] for key in keys])
+
+    return remembered

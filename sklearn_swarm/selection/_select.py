@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, check_array, check_consistent_length, column_or_1d
 
 from .._utils._params import (
     CALLABLE,
@@ -20,14 +20,20 @@ from .._utils._params import (
     one_of,
     real,
 )
-from .._utils._scoring import SCORING, Scoring, prediction_scorer
+from .._utils._scoring import SCORING, Scoring, prediction_scorer, scores_classes
 from .._utils._typing import Array, Seed
+from .._utils._validation import check_not_mixed, check_sample_weight
 from ._classic import COMBINERS, LEAST_SQUARES, classic_weights
-from ._costs import Cost, loss_cost, score_cost
-from ._held_out import HeldOut, take_rows
-from ._inputs import check_held_out, check_limits
-from ._losses import LOSSES, QUANTILE
-from ._search import Record, Search
+from ._losses import (
+    CLASSIFICATION_LOSSES,
+    LOSSES,
+    QUANTILE,
+    Loss,
+    check_domain,
+    loss_cost,
+    score_cost,
+)
+from ._problem import Cost, HeldOut, MemberLimits, Record, SelectionProblem, take_rows
 from ._swarm import SETTINGS_RULES, SWARM_METHODS, SwarmSettings, swarm_weights
 
 SELECTION_RULES = SETTINGS_RULES | {
@@ -109,6 +115,7 @@ def select_members(
         The power of ``loss="tweedie"``, from 1 (Poisson) through 2 (gamma) to 3.
     classes : array-like of shape (n_classes,), default=None
         The label of each column of probabilities. None is the sorted labels of `y`.
+        A `scoring` callable needs it to take one column a member as probabilities.
     names : sequence of str, default=None
         The members' names, for warnings. None is their numbers.
     X : array-like of shape (n_samples, n_features), default=None
@@ -142,13 +149,20 @@ def select_members(
     array([0., 0., 1.])
     """
     check_params(SELECTION_RULES, locals() | options)
+    if unknown := sorted(options.keys() - SETTINGS_RULES.keys()):
+        raise TypeError(
+            f"select_members has no option {unknown[0]!r}. The swarm's options are "
+            f"{', '.join(SETTINGS_RULES)}."
+        )
     check_method(method, loss, scoring)
+    if scoring is not None and loss == "quantile" and np.size(quantile) > 1:
+        raise ValueError("scoring takes one quantile, not a list of them.")
     settings = SwarmSettings(method=method, scoring=scoring, **options)
     deadline = time.perf_counter() + (max_time or math.inf)
-    held = check_held_out(
+    held = _held_out(
         predictions, y, sample_weight, classes, loss, quantile, scoring, power
     )
-    limits = check_limits(len(held.predictions), max_members, costs, max_cost)
+    limits = _limits(len(held.predictions), max_members, costs, max_cost)
     held, X = _counted(held, X)
     measure = LOSSES[loss](held, quantile, power)
     errors = np.array([*map(measure.mean, held.predictions)])
@@ -156,25 +170,28 @@ def select_members(
     if not usable.any():
         raise ValueError("No member with finite predictions is within max_cost.")
     held = held if usable.all() else held.only(usable)
-    cost, score = _objective(held, X, loss, quantile, scoring, power)
-    search = Search(
+    cost, score = _objective(held, X, measure, scoring)
+    problem = SelectionProblem(
         held,
         cost,
         limits.only(usable),
         Record(usable, callback, deadline),
-        _generator(random_state),
+        # A generator is drawn from directly, so that an ensemble has one stream.
+        random_state
+        if isinstance(random_state, np.random.Generator)
+        else make_rng(random_state),
         dear=scoring is not None
         or (loss != "squared_error" and len(held.y) > _FEW_ROWS),
     )
     weights, scores = np.zeros(len(usable)), np.full(len(usable), np.nan)
-    weights[usable] = _run(search, settings)
+    weights[usable] = _run(problem, settings)
     scores[usable] = (
         -errors[usable] if score is None else [*map(score, held.predictions)]
     )
     return Bunch(
         weights=weights,
         support=weights != 0,
-        loss_curve=search.record.curve,
+        loss_curve=problem.record.curve,
         error=measure.mean(held.combine(weights[usable])),
         errors=errors,
         scores=scores,
@@ -188,6 +205,94 @@ def check_method(method: str, loss: str, scoring: Scoring) -> None:
             f"method={method!r} is least squares, so it takes no other loss and no "
             "scoring. Use 'greedy' or a swarm."
         )
+
+
+def _held_out(
+    predictions: Any,
+    y: Any,
+    sample_weight: Any,
+    classes: Any,
+    loss: str,
+    quantile: Any,
+    scoring: Any,
+    power: float,
+) -> HeldOut:
+    """The predictions by member, with targets or labels that agree with them."""
+    made = check_array(
+        predictions,
+        dtype=(np.float64, np.float32),
+        allow_nd=True,
+        ensure_all_finite=False,
+        input_name="predictions",
+    )
+    if made.ndim > 3:
+        raise ValueError(f"predictions must have 2 or 3 axes; got shape {made.shape}.")
+    check_not_mixed(y, "y")
+    y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
+    check_consistent_length(made, y)
+    weights = check_sample_weight(sample_weight, len(y))
+    made = np.atleast_3d(made).swapaxes(0, 1)
+    labelled = classes is not None or loss == "log_loss" or scores_classes(scoring)
+    one_target = y.size == len(y) and loss != "quantile"
+    if labelled or isinstance(y.flat[0], str) or (one_target and made.shape[2] > 1):
+        return _probabilities(made, column_or_1d(y), weights, classes, loss)
+    y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+    check_domain(loss, quantile, y if weights is None else y[weights > 0], power)
+    n_columns = y.size // len(y) * (np.size(quantile) if loss == "quantile" else 1)
+    if made.shape[2] != n_columns:
+        raise ValueError(
+            f"Each member must predict {n_columns} column(s), one for each output or "
+            f"quantile; got {made.shape[2]}."
+        )
+    return HeldOut(np.ascontiguousarray(made, np.float64), y, weights)
+
+
+def _probabilities(
+    made: Array, y: Array, weights: Array | None, classes: Any, loss: str
+) -> HeldOut:
+    if loss not in CLASSIFICATION_LOSSES:
+        raise ValueError(
+            f"loss={loss!r} is for numeric targets. Class probabilities take "
+            "'squared_error' or 'log_loss'."
+        )
+    labels, codes = np.unique(y, return_inverse=True)
+    if classes is None and len(labels) == 1:
+        raise ValueError("y has one label only, so give all of them in `classes`.")
+    classes = labels if classes is None else column_or_1d(classes)
+    if made.shape[2] == 1 and len(classes) == 2:
+        made = np.concatenate([1 - made, made], axis=2)
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    if made.shape[2] != len(places) or not set(labels.tolist()) <= places.keys():
+        raise ValueError(
+            f"predictions has probabilities of {made.shape[2]} class(es), and y has "
+            f"{len(labels)} labels. Give each column's label in `classes`."
+        )
+    for member in made:
+        outside = (member < -1e-6) | (member > 1 + 1e-6)
+        if np.isfinite(member[outside]).any():
+            raise ValueError("Class probabilities must lie between 0 and 1.")
+    codes = np.array([places[label] for label in labels.tolist()])[codes]
+    return HeldOut(np.ascontiguousarray(made), codes, weights, classes)
+
+
+def _limits(
+    n_members: int, max_members: int | None, costs: Any, max_cost: float | None
+) -> MemberLimits:
+    """The cap and the budget, of which a missing one binds nothing."""
+    if costs is None and max_cost is not None:
+        raise ValueError("max_cost needs costs, with one number for each member.")
+    costs = np.zeros(n_members) if costs is None else costs
+    costs = check_array(costs, dtype=np.float64, ensure_2d=False, input_name="costs")
+    if costs.shape != (n_members,) or costs.min() < 0:
+        raise ValueError(
+            f"costs must hold {n_members} numbers of at least 0, one for each member."
+        )
+    budget = math.inf if max_cost is None else max_cost
+    if costs.min() > budget:
+        raise ValueError(
+            f"No member is within max_cost={budget}: the cheapest costs {costs.min()}."
+        )
+    return MemberLimits(max_members or n_members, costs, budget)
 
 
 def _counted(held: HeldOut, X: Any) -> tuple[HeldOut, Any]:
@@ -216,33 +321,29 @@ def _finite(errors: Array, names: Sequence[str] | None) -> Array:
 
 
 def _objective(
-    held: HeldOut, X: Any, loss: str, quantile: Any, scoring: Scoring, power: float
+    held: HeldOut, X: Any, loss: Loss, scoring: Scoring
 ) -> tuple[Cost, Callable[[Array], float] | None]:
     """The cost to minimise, and the score of one model if `scoring` is given."""
     if scoring is None:
-        return loss_cost(LOSSES[loss](held, quantile, power)), None
-    if loss == "quantile" and np.size(quantile) > 1:
-        raise ValueError("scoring takes one quantile, not a list of them.")
-    score = prediction_scorer(scoring, X, held.y, held.weights, held.classes)
+        return loss_cost(loss, held), None
+    try:
+        score = prediction_scorer(scoring, X, held.y, held.weights, held.classes)
+    except AttributeError as error:
+        if held.classes is None:
+            error.add_note("To score class probabilities, give their `classes`.")
+        raise
     same = _AS_LOSS.get(scoring) if isinstance(scoring, str) else None
     if same is not None and (same == "log_loss") == (held.classes is not None):
-        return loss_cost(LOSSES[same](held, quantile)), score
+        return loss_cost(LOSSES[same](held), held), score
     return score_cost(score, held), score
 
 
-def _generator(random_state: Seed) -> np.random.Generator:
-    """A generator is drawn from directly, so that an ensemble has one stream."""
-    if isinstance(random_state, np.random.Generator):
-        return random_state
-    return make_rng(random_state)
-
-
-def _run(search: Search, settings: SwarmSettings) -> Array:
+def _run(problem: SelectionProblem, settings: SwarmSettings) -> Array:
     if settings.method in SWARM_METHODS:
-        weights = swarm_weights(search, settings)
+        weights = swarm_weights(problem, settings)
     else:
-        weights = classic_weights(search, settings.method)
-    if not np.isfinite(search.record.curve[-1]):
+        weights = classic_weights(problem, settings.method)
+    if not np.isfinite(problem.record.curve[-1]):
         raise ValueError(
             f"scoring={settings.scoring!r} is not defined for any ensemble that was "
             "tried on these rows."

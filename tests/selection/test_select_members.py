@@ -72,6 +72,50 @@ def test_hubers_threshold_is_twice_the_best_median_error():
     )
 
 
+def test_hubers_threshold_follows_the_rows_weights():
+    counts = 1 + 4 * (abs(P - Y[:, None]).min(axis=1) > 0.1)
+    repeated = select(P.repeat(counts, axis=0), Y.repeat(counts), loss="huber")
+    weighted = select(P, Y, loss="huber", sample_weight=counts)
+    assert_allclose(weighted.errors, repeated.errors, rtol=0.01)
+
+
+def test_the_loss_minimised_is_the_one_reported_when_a_member_is_too_dear():
+    budget = {"costs": [9] + [1] * 6, "max_cost": 6}
+    result = select(np.c_[Y + 1e-3, P], Y, loss="huber", **budget)
+    assert result.loss_curve[-1] == pytest.approx(result.error, rel=1e-4)
+
+
+@pytest.mark.parametrize("method", ["continuous", "binary"])
+def test_a_search_cut_short_is_no_worse_than_the_best_member(method):
+    noise = np.random.default_rng(0).normal(size=(200, 60))
+    made = Y[:, None] + noise * np.where(np.arange(60) == 7, 1, 100)
+    cut = {"method": method, "max_iter": 2, "shrinkage": 0}
+    result = select(made, Y, **cut)
+    assert_array_equal(np.flatnonzero(result.weights), [7])
+    assert result.loss_curve[-1] == pytest.approx(result.error)
+    assert select(made, Y, **cut, n_restarts=0).error > 10  # the paper's one swarm
+
+
+def test_restarts_end_when_they_agree_unless_their_number_is_given():
+    auto, given = (select(P, Y, method="binary", n_restarts=n) for n in ("auto", 20))
+    assert_array_equal(auto.weights, given.weights)
+    # A swarm takes at least 11 iterations to stall.
+    assert 5 * 11 <= len(auto.loss_curve) < 100 < 21 * 11 <= len(given.loss_curve)
+
+
+def test_a_ratio_that_overflows_ranks_last_in_silence():
+    y = 1e-9 * np.exp(Y)
+    result = select(np.c_[y - 1e-9, 1.2 * y], y, loss="tweedie", power=3)
+    assert (np.c_[y - 1e-9, 1.2 * y] @ result.weights).min() > 0
+
+
+def test_errors_say_how_to_call_it():
+    with pytest.raises(TypeError, match=r"no option 'n_particle'.*n_particles"):
+        select(P, Y, n_particle=3)
+    with pytest.raises(AttributeError, match="give their `classes`"):
+        select(1 / (1 + np.exp(-P)), Y > 0, scoring=metrics.get_scorer("roc_auc"))
+
+
 def test_two_classes_may_come_as_one_probability_in_any_order_of_labels():
     labels, second = np.where(Y > 0, "yes", "no"), 1 / (1 + np.exp(-P))
     both = np.stack([1 - second, second], axis=2)
@@ -115,6 +159,7 @@ def test_an_ensemble_outside_a_metrics_domain_ranks_last():
         ({"y": np.c_[Y, Y]}, "must predict 2 column"),
         ({"predictions": np.ones((200, 6, 3)), "y": Y > 0}, "3 class"),
         ({"y": Y > 0, "loss": "log_loss"}, "between 0 and 1"),
+        ({"y": 0 * Y, "loss": "log_loss"}, "one label only"),
         ({"max_cost": 1}, "needs costs"),
         ({"costs": [1, 2]}, "6 numbers"),
         ({"costs": [2] * 6, "max_cost": 1}, "cheapest costs 2"),

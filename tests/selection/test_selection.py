@@ -10,6 +10,7 @@ from sklearn_swarm import PSOSelectiveEnsembleRegressor as Swarm
 from tests.selection.pools import random_pool, select
 
 SUBSETS = (np.arange(1, 2**16)[:, None] >> np.arange(16)) & 1
+MEANS = SUBSETS / SUBSETS.sum(axis=1, keepdims=True)
 SELECTORS = [(Swarm, "binary"), (Swarm, "continuous"), (Classic, "greedy")]
 OTHERS = [(Classic, method) for method in ("bem", "gem", "lr", "pcr", "gasen")]
 selectors = pytest.mark.parametrize(("cls", "method"), SELECTORS)
@@ -20,10 +21,10 @@ all_methods = pytest.mark.parametrize(("cls", "method"), SELECTORS + OTHERS)
 def test_both_swarms_come_within_one_percent_of_the_exact_optimum(seed):
     P, y = random_pool(seed)
     errors = (P - y[:, None]) / len(y) ** 0.5
-    gram, means = errors.T @ errors, SUBSETS / SUBSETS.sum(axis=1, keepdims=True)
+    gram = errors.T @ errors
     simplex = nnls(np.r_[errors, np.full((1, 16), 1e4)], np.r_[0 * y, 1e4])[0]
     for method, optimum in [
-        ("binary", ((means @ gram) * means).sum(axis=1).min()),
+        ("binary", np.vecdot(MEANS @ gram, MEANS).min()),
         ("continuous", simplex @ gram @ simplex),
     ]:
         model = select(Swarm, P, y, method=method, random_state=seed)
