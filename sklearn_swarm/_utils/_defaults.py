@@ -9,8 +9,6 @@ import numpy as np
 
 #: Up to this many levels, indicators say all there is. More also get mean targets.
 FEW_LEVELS = 8
-#: The most mean targets for one category, so that many classes stay cheap.
-MAX_SIGNALS = 4
 #: Past this many columns, finding the principal axes costs more than it saves.
 MAX_WHITENED_COLUMNS = 512
 

@@ -5,7 +5,7 @@ from ._categories import folds_of
 from ._components import reduced
 from ._copies import copy_groups
 from ._encoder import Encoder, stays_sparse
-from ._names import output_names
+from ._names import describe, output_names
 from ._phrases import Phrases
 from ._reading import (
     Schema,
@@ -34,6 +34,7 @@ __all__ = [
     "copy_groups",
     "counted_rows",
     "dense_rows",
+    "describe",
     "folds_of",
     "layout",
     "learn_schema",

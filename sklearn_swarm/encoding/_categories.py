@@ -1,9 +1,9 @@
-"""Indicators for common levels, and the mean targets of all levels."""
+"""Indicators for common levels, and the mean targets and slopes of all levels."""
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csc_array, issparse
 
 from .._utils._typing import Array, Matrix
 from ._copies import fingerprints
@@ -11,18 +11,21 @@ from ._table import Table, counted_rows, dense_rows
 
 #: Up to this many levels, indicators say all there is. More also get mean targets.
 FEW_LEVELS = 8
-#: The most indicators for one category, so that thousands of levels stay cheap.
-_MAX_INDICATORS = 32
+#: The usual cap on a category's indicators, so that thousands of levels stay cheap.
+MAX_INDICATORS = 32
 #: A training row's level is described by the rows of the other folds alone.
 N_FOLDS = 5
-#: A mean target, in the target's deviations, times this is about as loud as a number.
-_LOUDNESS = 2.0
+#: Targets, in their deviations, times this are about as large as the other columns.
+TARGET_SCALE = 2.0
+#: A slope counts if it differs between levels by this many standard errors, and if
+#: that explains this share of a signal's variance. At most so many are kept.
+_LEAST_Z, _LEAST_SHARE, _MAX_SLOPES = 5, 0.01, 4
 
 
-def common_levels(codes: Array, n_codes: int) -> Array:
+def common_levels(codes: Array, n_codes: int, most: int = MAX_INDICATORS) -> Array:
     """The codes that get an indicator. The last, for any other level, never does."""
     counts = np.bincount(codes, minlength=n_codes)[:-1]
-    common = np.argsort(-counts, kind="stable")[:_MAX_INDICATORS]
+    common = np.argsort(-counts, kind="stable")[:most]
     least = 1 if n_codes <= FEW_LEVELS + 2 else 5  # a mean target serves rarer ones
     return np.sort(common[counts[common] >= least])
 
@@ -56,34 +59,94 @@ def folds_of(
     return folds
 
 
-def level_means(
-    codes: Array, n_codes: int, folds: Array, signals: Array, weights: Array
-) -> Array:
-    """Each level's shrunk mean of each signal, without each fold and then with all.
+def standardised(signals: Array, weights: Array) -> Array:
+    """Each row with a mean of 0 and, unless it is constant, a deviation of 1."""
+    shares = weights / weights.sum()
+    signals = signals - (signals @ shares)[:, None]
+    deviations = np.sqrt(signals**2 @ shares)[:, None]
+    return signals / np.where(deviations > 1e-12, deviations, np.inf)
 
-    The result has shape (n_signals, N_FOLDS + 1, n_codes), and is 0 for a new level.
+
+class Levels:
+    """The rows of one category, summed by fold and level.
+
+    Means and slopes have the shape (n_signals, N_FOLDS + 1, n_codes). They come from
+    the rows outside each fold and then from all, and are 0 for a new level.
     """
-    cells = folds.astype(np.intp) * n_codes + codes
 
-    def totals(values: Array) -> Array:
-        sums = np.bincount(cells, values, (N_FOLDS + 1) * n_codes).reshape(-1, n_codes)
-        return sums.sum(axis=0) - sums * (np.arange(N_FOLDS + 1) < N_FOLDS)[:, None]
+    def __init__(
+        self, codes: Array, n_codes: int, folds: Array, weights: Array
+    ) -> None:
+        self._codes, self._weights = codes, weights / weights.mean()
+        cells, shape = folds.astype(np.intp) * n_codes + codes, (N_FOLDS + 1, n_codes)
+        known = self._weights * (codes < n_codes - 1)
+        self._shape, self._cells = (
+            shape,
+            csc_array(
+                (known, cells, np.arange(len(codes) + 1)), (np.prod(shape), len(codes))
+            ),
+        )
+        self._counts = self._sums(np.ones((1, len(codes))))
 
-    counts, squares = totals(weights), totals(weights**2)[-1]
-    means = np.zeros((len(signals), *counts.shape))
-    for mean, signal in zip(means, signals, strict=True):
-        signal = signal - np.average(signal, weights=weights)
-        if deviation := np.average(signal**2, weights=weights) ** 0.5:
-            sums = totals(weights * signal / deviation)
-            prior = _prior_weight(sums[-1], counts[-1], squares)
-            mean[:, :-1] = (_LOUDNESS * sums / (counts + prior))[:, :-1]
-    return means.astype(np.float32)
+    def means(self, signals: Array) -> Array:
+        """Each level's mean of each signal, shrunk towards the overall mean."""
+        return _shrunk(self._sums(standardised(signals, self._weights)), self._counts)
+
+    def slopes(self, signals: Array, partners: Array) -> Array:
+        """How each level's slope of a signal on its partner differs from the rest."""
+        y, x = self._within(signals), self._within(partners)
+        y -= x * _common_slopes(y, x, self._weights)
+        # Centring again without each fold keeps its targets out of its slopes.
+        level_y = _outside(self._sums(y)) / _outside(self._counts).clip(1e-9)
+        offsets = level_y * _outside(self._sums(x))
+        return _shrunk(self._sums(x * y), self._sums(x * x), offsets)
+
+    def interactions(
+        self, signals: Array, partners: Array
+    ) -> dict[tuple[int, int], float]:
+        """The (signal, partner) whose slopes differ most by level, and their shares."""
+        x, shares = self._within(partners), []
+        squares = self._sums(x * x)
+        for y in self._within(signals):
+            sums = self._sums(x * (y - x * _common_slopes(y, x, self._weights)))
+            pairs, noise = _pairs(sums), np.sqrt(2 * _pairs(sums**2).clip(0))
+            share = pairs / _pairs(squares).clip(1e-9) * squares.sum(axis=(1, 2))
+            shares.append(share / len(y) * (pairs > _LEAST_Z * noise))
+        flat = np.ravel(shares)
+        best = np.sort(np.argsort(-flat, kind="stable")[:_MAX_SLOPES]).tolist()
+        return {divmod(n, len(x)): flat[n] for n in best if flat[n] > _LEAST_SHARE}
+
+    def _sums(self, values: Array) -> Array:
+        return (self._cells @ values.T).T.reshape(len(values), *self._shape)
+
+    def _within(self, values: Array) -> Array:
+        """Standardised values, less the mean of their level."""
+        values = standardised(values, self._weights)
+        means = self._sums(values).sum(axis=1) / self._counts.sum(axis=1).clip(1e-9)
+        return values - means[:, self._codes]
 
 
-def _prior_weight(sums: Array, counts: Array, squares: Array) -> float:
-    """The variance within levels over that between them, from pairs in one level."""
-    pairs = float((counts**2 - squares).sum())
-    between = float((sums**2 - squares).sum()) / pairs if pairs > 0 else 0.0
-    return float(
-        np.clip(1 / max(between, 1e-9) - 1, 1, 30) * squares.sum() / counts.sum()
-    )
+def _common_slopes(y: Array, x: Array, weights: Array) -> Array:
+    return ((x * y) @ weights / ((x * x) @ weights).clip(1e-9))[:, None]
+
+
+def _outside(sums: Array) -> Array:
+    """Totals without each fold, and then with all."""
+    own = sums * (np.arange(N_FOLDS + 1) < N_FOLDS)[:, None]
+    return sums.sum(axis=1, keepdims=True) - own
+
+
+def _pairs(sums: Array) -> Array:
+    """The sum of products over pairs of rows that share a level but not a fold.
+
+    Copies of a row share a fold, so they are no evidence for each other.
+    """
+    return (sums * (sums.sum(axis=1, keepdims=True) - sums)).sum(axis=(1, 2))
+
+
+def _shrunk(sums: Array, counts: Array, offsets: Array | float = 0) -> Array:
+    """Ratios with a prior worth the variance within levels over that between them."""
+    between = _pairs(sums) / _pairs(counts).clip(1e-9)
+    prior = np.clip(1 / between.clip(1e-9) - 1, 1, 30)[:, None, None]
+    ratios = (_outside(sums) - offsets) / (_outside(counts) + prior)
+    return (TARGET_SCALE * ratios).astype(np.float32)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._utils._typing import Array
-from ._splits import bin_edges, split_gains
+from ._splits import binned, split_gains
 
 #: A column weighs ``(share of the gain over the mean share + floor) ** power``.
 _WEIGHT_FLOOR, _WEIGHT_POWER = 0.2, 0.35
@@ -16,7 +16,7 @@ _STEP_HEIGHT = 0.7
 
 #: An outer ramp goes on for at most this many times its width.
 _REACH = 4
-#: More ramps than this on one column share the loudness of this many.
+#: More ramps than this on one column are together as large as this many.
 _CROWD = 8
 
 NO_DETAIL = {
@@ -42,13 +42,12 @@ def learn_detail(
     n_trees = min(max(n_rows // 100, 4), 32)
     n_ramps = min(n_rows // 25, 96 if n_rows < 20_000 else 56, 56 * len(numbers))
     n_steps = min(n_rows // 100, 32 if n_rows < 20_000 else 48)
-    columns = [*numbers, *others]
-    edges = [bin_edges(column, n_bins) for column in columns]
-    bins = np.array([*map(np.searchsorted, edges, columns)]).reshape(-1, len(weights))
+    columns = [binned(column, n_bins) for column in (*numbers, *others)]
+    bins = np.array([places for places, _ in columns], np.int16)
+    edges = [edges for _, edges in columns[: len(numbers)]]
     gains = np.zeros((len(columns), 1))
     if signals is not None and bins.any():
         gains = split_gains(bins, signals, weights, n_trees)
-    edges = edges[: len(numbers)]
     useful = gains[: len(numbers)] * np.array([len(e) > 2 for e in edges])[:, None]
     ramps = _ramps(edges, np.sqrt(useful).sum(axis=1), n_ramps)
     ramps += _steps(numbers, edges, useful, n_steps)
@@ -61,7 +60,7 @@ def extended(detail: dict[str, Any], low: Array, high: Array) -> dict[str, Any]:
 
     A trend is then followed a little way past the training rows.
     """
-    column, start, end, height = detail.values()
+    column, start, end, height = (detail[key] for key in NO_DETAIL)
     least, most = np.full((2, len(low)), [[np.inf], [-np.inf]])
     np.minimum.at(least, column, start)
     np.maximum.at(most, column, end)
@@ -79,12 +78,13 @@ def extended(detail: dict[str, Any], low: Array, high: Array) -> dict[str, Any]:
     return detail | {
         "start": start,
         "end": end,
+        "is_step": ~ramps,
         "height": height * (end - start) / width,
     }
 
 
 def column_weights(gains: Array) -> Array:
-    """Factors with a mean square of 1. The penalty weighs less on a louder column."""
+    """Factors with a mean square of 1. The penalty weighs less on a larger column."""
     factors = (gains / (gains.mean() or 1) + _WEIGHT_FLOOR) ** _WEIGHT_POWER
     return factors / np.sqrt(np.mean(factors**2))
 

@@ -1,5 +1,7 @@
 """From the matrix of numbers and codes to a network's input columns."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,16 +9,32 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._utils._typing import Array, Matrix
-from ._categories import FEW_LEVELS, N_FOLDS, common_levels, folds_of, level_means
+from ._categories import (
+    FEW_LEVELS,
+    MAX_INDICATORS,
+    N_FOLDS,
+    Levels,
+    common_levels,
+    folds_of,
+)
 from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
-from ._numbers import learn_numbers, logarithms, scaled
-from ._reading import Schema, layout
-from ._table import Table, dense_rows
+from ._numbers import learn_numbers, logarithms, scaled, sentinels
+from ._prose import learn_words, word_scores
+from ._reading import Schema, layout, phrases_of
+from ._table import CHUNK_ROWS, Table, dense_rows
 from ._targets import signals_of
 
 #: Folds tell numbers apart in so many steps to a scale, for so many scales each way.
 #: The steps are irrational, so that no round number lies on the edge between two.
 _KEY_STEPS, _KEY_REACH = 300 * np.pi, 10
+#: The most mean targets or word scores of a column that indicators cannot describe.
+_MANY_SIGNALS = 12
+#: The most columns that are tried for a slope that differs by level.
+_MAX_PARTNERS = 64
+#: A category whose slopes explain this share of a signal gets this many indicators.
+_STRONG, _LIFTED_CAP = 0.05, 512
+#: Fewer rows than this that have lost a value are no cause for a warning.
+_LEAST_LOST = 10
 
 
 def stays_sparse(X: Matrix, n_rows: int) -> bool:
@@ -29,8 +47,9 @@ class Encoder:
     """A fitted encoding. Its `state` holds only plain containers, and never changes.
 
     The output has these blocks: numbers, logarithms of the skewed ones, flags for gaps,
-    indicators of levels, mean targets of levels, and ramps. Unless it is ``robust``,
-    the numbers are left as they are, and there are no logarithms and no ramps.
+    indicators of levels and sentinels, the levels' mean targets and slopes, scores of
+    words, and ramps. Unless it is ``robust``, the numbers are left as they are, and
+    there are no logarithms, sentinels or ramps. Older releases' states lack some keys.
     """
 
     state: dict[str, Any]
@@ -57,23 +76,40 @@ class Encoder:
                 )
         if issparse(table.X) and stays_sparse(table.X, len(table.index)):
             return cls.passthrough(schema, signs)
-        n_codes = layout(schema)[1]
-        numeric, coded = np.flatnonzero(n_codes == 0), np.flatnonzero(n_codes)
-        sample = _sample(table).index
-        values = dense_rows(table.X, sample).T
-        gaps = np.zeros(len(n_codes), bool)
-        for part in table.in_order().parts():
-            gaps |= np.isnan(dense_rows(table.X, part)).any(axis=0)
-        levels = [common_levels(values[c].astype(np.intp), n_codes[c]) for c in coded]
+        sources, n_codes = layout(schema)
+        numeric, sample = np.flatnonzero(n_codes == 0), _sample(table).index
+        values = dense_rows(table.X, sample).T.copy()
+        known = _known(schema, values).mean(axis=1)
+        gaps = sum(
+            _gaps(dense_rows(table.X, part).T, n_codes).sum(axis=1)
+            for part in table.in_order().parts()
+        )
+        levels = []
+        for column, source, size in zip(values, sources, n_codes, strict=True):
+            if "prose" in schema[source]:  # words say more than levels, but for a gap
+                found = np.unique(column[column == size - 2])
+            elif size:
+                found = common_levels(column.astype(np.intp), size)
+            elif robust and not signs[source]:  # a constraint holds for any value
+                found = sentinels(column)
+                for value in found:
+                    column[column == value] = np.nan
+            else:
+                found = np.empty(0)
+            levels.append(found)
+        level_column = np.repeat(np.arange(len(levels)), [*map(len, levels)])
         state = {
             "schema": schema,
             "robust": robust,
             "directions": signs,
+            "gaps": np.divide(gaps, len(table.index)),
+            "known": known,
             "numeric": numeric,
             "numbers": learn_numbers(values[numeric]),
-            "flagged": np.flatnonzero(gaps),
-            "level_column": np.repeat(coded, [*map(len, levels)]).astype(np.intp),
-            "level": np.concatenate([np.empty(0), *levels]),
+            "flagged": np.flatnonzero(gaps * (n_codes == 0)),
+            "level_column": level_column,
+            "level": np.concatenate(levels).astype(np.float64),
+            "sentinels": np.flatnonzero(n_codes[level_column] == 0),
             "mean_column": np.empty(0, np.intp),
             "means": [],
             "detail": NO_DETAIL,
@@ -88,59 +124,71 @@ class Encoder:
 
     def with_folds(self, table: Table) -> Table:
         """`table` with its folds worked out once, whatever its columns' units."""
-        if not len(self._many_levelled()):
+        if not len(self._many_levelled()) and not phrases_of(table.X):
             return table._replace(folds=np.full(len(table.targets), N_FOLDS, np.int8))
         return table._replace(folds=folds_of(table, self._unit_free))
 
     def taught(self, table: Table) -> "Encoder":
-        """The same encoding, with the levels' mean targets on these rows."""
-        n_codes, columns = layout(self.state["schema"])[1], self._many_levelled()
-        if not len(columns):
+        """The same encoding, with mean targets, slopes and word scores from these rows.
+
+        An encoder that is taught again keeps the columns that it chose the first time.
+        """
+        columns, texts = self._many_levelled(), phrases_of(table.X)
+        if not len(columns) and not texts:
             return self
-        table = table.in_order()
-        codes = np.vstack(
-            [
-                dense_rows(table.X, part)[:, columns].astype("i4")
-                for part in table.parts()
-            ]
-        )
-        rest = (
-            folds_of(table)[table.index],
-            signals_of(table),
-            table.weights[table.index],
-        )
-        means = [
-            level_means(codes[:, n], n_codes[c], *rest) for n, c in enumerate(columns)
-        ]
-        return Encoder(self.state | {"mean_column": columns, "means": means})
+        n_codes, rows = layout(self.state["schema"])[1], table.index
+        folds, weights = folds_of(table)[rows], table.weights[rows]
+        few, many = signals_of(table), signals_of(table, _MANY_SIGNALS)
+        state = self.state
+        if "slopes" not in state:
+            state = state | self._interactions(table, folds, few)
+        slopes = state["slopes"]
+        parts = np.array_split(rows, len(rows) // CHUNK_ROWS + 1)
+        codes = np.vstack([dense_rows(table.X, part)[:, columns] for part in parts])
+        means = []
+        for n, column in enumerate(columns):
+            levels = Levels(
+                codes[:, n].astype(np.intp), n_codes[column], folds, weights
+            )
+            capped = n_codes[column] > MAX_INDICATORS + 2 and column not in texts
+            means.append(levels.means(many if capped else few))
+            if slopes[n]:
+                signals, partners = np.transpose(slopes[n])
+                x = np.hstack([self._plain(table.X, part)[partners] for part in parts])
+                means[-1] = np.vstack([means[-1], levels.slopes(few[signals], x)])
+        words = {
+            column: learn_words(phrases, rows, folds, many, weights)
+            for column, phrases in texts.items()
+        }
+        return Encoder(state | {"mean_column": columns, "means": means, "words": words})
 
     def detailed(self, table: Table, supervised: bool = True) -> "Encoder":
         """The same encoding, with ramps, steps and column weights from these rows."""
         if not self.state["robust"]:
             return self
         state, sample = self.state, _sample(table)
-        sources, n_codes = layout(state["schema"])
-        values = dense_rows(table.X, sample.index).T.copy()
+        rows, n_codes = sample.index, layout(state["schema"])[1]
+        values = dense_rows(table.X, rows).T
         numbers = self._filled(values)
         numbers[state["numbers"]["flat"]] = 0
-        folds = folds_of(table)[sample.index] if state["means"] else N_FOLDS
-        for column, means in zip(state["mean_column"], state["means"], strict=True):
-            values[column] = means[0, folds, values[column].astype(np.intp)]
-        coded, flagged = np.flatnonzero(n_codes), state["flagged"]
+        folds = folds_of(table)[rows] if "words" in state else N_FOLDS
+        scores = self._scores(table.X, rows, values, folds)
+        coded = np.setdiff1d(np.flatnonzero(n_codes), state["mean_column"])
+        marked, marks = self.sentinels()
+        flags = np.isnan(values[state["flagged"]]), values[marked] == marks[:, None]
         detail, gains = learn_detail(
             numbers,
-            np.vstack([values[coded], np.isnan(values[flagged])]),
+            np.vstack([values[coded], *flags, *scores]),
             signals_of(sample) if supervised else None,
-            sample.weights[sample.index] / sample.weights[sample.index].mean(),
+            sample.weights[rows] / sample.weights[rows].mean(),
         )
-        gains = np.bincount(
-            np.r_[state["numeric"], coded, flagged], gains, len(sources)
-        )
+        owners = np.r_[
+            state["numeric"], coded, state["flagged"], marked, self._scored()
+        ]
+        weights = column_weights(np.bincount(owners, gains, len(n_codes)))
         detail = extended(detail, state["numbers"]["low"], state["numbers"]["high"])
         encoder = Encoder(state | {"detail": detail})
-        return Encoder(
-            encoder.state | {"weights": column_weights(gains)[encoder.owners()]}
-        )
+        return Encoder(encoder.state | {"weights": weights[encoder.owners()]})
 
     def owners(self) -> Array:
         """For each output, the column of the matrix that it comes from."""
@@ -153,7 +201,7 @@ class Encoder:
             numeric[state["numbers"]["skewed"] if state["robust"] else []],
             state["flagged"],
             state["level_column"],
-            np.repeat(state["mean_column"], [*map(len, state["means"])] or 0),
+            self._scored(),
             numeric[state["detail"]["column"]],
         ]
 
@@ -174,7 +222,7 @@ class Encoder:
         return signs
 
     def numbers(self, X: Matrix, rows: Array | slice) -> Matrix:
-        """The numeric columns of some `rows`, unclipped, with gaps at the median."""
+        """The numeric columns, unclipped, with gaps and sentinels at the median."""
         if self.passes:
             return self.unweighted(X, rows)
         return self._filled(dense_rows(X, rows).T).T
@@ -187,7 +235,7 @@ class Encoder:
         self,
         X: Matrix,
         rows: Array | slice,
-        folds: Any = N_FOLDS,
+        folds: Array | int = N_FOLDS,
         dtype: type = np.float64,
     ) -> Matrix:
         """The encoded `rows` of `X`. Training rows give their `folds`."""
@@ -208,7 +256,7 @@ class Encoder:
         self,
         X: Matrix,
         rows: Array | slice,
-        folds: Any = N_FOLDS,
+        folds: Array | int = N_FOLDS,
         dtype: type = np.float64,
     ) -> Matrix:
         """`encode`, but for a factor on each column, which a layer can absorb."""
@@ -223,16 +271,7 @@ class Encoder:
             return part.astype(dtype)
         values = dense_rows(X, rows).T
         numbers = self._filled(values)
-        blocks = [numbers]
-        if state["robust"]:
-            blocks = [
-                scaled(state["numbers"], numbers),
-                logarithms(state["numbers"], numbers),
-            ]
-        blocks.append(np.isnan(values[state["flagged"]]))
-        blocks.append(values[state["level_column"]] == state["level"][:, None])
-        for column, means in zip(state["mean_column"], state["means"], strict=True):
-            blocks.append(means[:, folds, values[column].astype(np.intp)])
+        blocks = self._blocks(values, numbers) + self._scores(X, rows, values, folds)
         n_plain = sum(map(len, blocks))
         encoded: Array = np.empty(
             (n_plain + len(state["detail"]["start"]), values.shape[1]), dtype
@@ -253,6 +292,96 @@ class Encoder:
         far = (outside.mean(axis=1) > 0.9) & ~numbers["flat"] & (values.shape[1] >= 10)
         return self.number_sources()[far]
 
+    def warn_of_lost_columns(
+        self, X: Matrix, names: Sequence[str] | None = None, used: Array | None = None
+    ) -> None:
+        """Warn of raw columns that have far fewer usable values than they had in fit.
+
+        `used` is each one's share in a model. Those that hardly count are left out.
+        """
+        if X.shape[0] < _LEAST_LOST or "known" not in self.state:
+            return
+        values = dense_rows(X, slice(None, None, X.shape[0] // 200 + 1)).T
+        share = self.state["known"]
+        expected = share * values.shape[1]
+        missed = expected - _known(self.state["schema"], values).sum(axis=1)
+        chance = 5 * np.sqrt(expected * (1 - share))
+        lost = (missed >= _LEAST_LOST) & (missed > np.maximum(0.6 * expected, chance))
+        if used is not None:
+            lost &= used >= min(0.02, 0.25 / len(used))
+        if places := np.flatnonzero(lost).tolist():
+            warnings.warn(
+                f"The columns {[n if names is None else names[n] for n in places]} are "
+                "mostly gaps, unseen levels or unreadable text here, which they were "
+                "not in fit. Check that they are filled in and spelt as they were.",
+                stacklevel=3,
+            )
+
+    def _blocks(self, values: Array, numbers: Array) -> list[Array]:
+        """The blocks that come before those that the targets taught."""
+        state, blocks = self.state, [numbers]
+        if state["robust"]:
+            blocks = [f(state["numbers"], numbers) for f in (scaled, logarithms)]
+        indicators = values[state["level_column"]] == state["level"][:, None]
+        return [*blocks, np.isnan(values[state["flagged"]]), indicators]
+
+    def _plain(self, X: Matrix, rows: Array) -> Array:
+        values = dense_rows(X, rows).T
+        return np.vstack(self._blocks(values, self._filled(values)))
+
+    def _scores(
+        self, X: Matrix, rows: Array | slice, values: Array, folds: Array | int
+    ) -> list[Array]:
+        """The blocks that the targets taught."""
+        pairs = zip(self.state["mean_column"], self.state["means"], strict=True)
+        return [means[:, folds, values[n].astype(np.intp)] for n, means in pairs] + [
+            word_scores(words, phrases_of(X)[n], rows, folds)
+            for n, words in self.state.get("words", {}).items()
+        ]
+
+    def _scored(self) -> Array:
+        """The owners of the columns of `_scores`."""
+        state, words = self.state, self.state.get("words", {})
+        sizes = [
+            *map(len, state["means"]),
+            *(w["coefs"].shape[2] for w in words.values()),
+        ]
+        return np.repeat(np.array([*state["mean_column"], *words], np.intp), sizes or 0)
+
+    def _interactions(
+        self, table: Table, folds: Array, signals: Array
+    ) -> dict[str, Any]:
+        """Slopes and further indicators for the capped categories that interact."""
+        n_codes, columns = layout(self.state["schema"])[1], self._many_levelled()
+        owners, levels = self.state["level_column"], self.state["level"]
+        slopes: list[list[tuple[int, int]]] = [[] for _ in columns]
+        capped = np.flatnonzero(n_codes[columns] > MAX_INDICATORS + 2)
+        partners = np.flatnonzero(n_codes[self.owners()] <= FEW_LEVELS + 2)[
+            :_MAX_PARTNERS
+        ]
+        if not len(capped) or not len(partners):
+            return {"slopes": slopes}
+        rows = _sample(table).index
+        x, values = self._plain(table.X, rows)[partners], dense_rows(table.X, rows).T
+        for place, n in zip(capped, columns[capped], strict=True):
+            codes = values[n].astype(np.intp)
+            sums = Levels(codes, n_codes[n], folds[: len(rows)], table.weights[rows])
+            found = sums.interactions(signals[:, : len(rows)], x)
+            slopes[place] = [(signal, int(partners[k])) for signal, k in found]
+            if max(found.values(), default=0) > _STRONG:
+                more = common_levels(codes, n_codes[n], _LIFTED_CAP)
+                more = np.setdiff1d(more, levels[owners == n])
+                owners, levels = (
+                    np.r_[owners, np.full(len(more), n)],
+                    np.r_[levels, more],
+                )
+        return {"slopes": slopes, "level_column": owners, "level": levels}
+
+    def sentinels(self) -> tuple[Array, Array]:
+        """The columns of the matrix that have sentinels, and those values."""
+        places = self.state.get("sentinels", [])
+        return self.state["level_column"][places], self.state["level"][places]
+
     def _many_levelled(self) -> Array:
         n_codes = layout(self.state["schema"])[1]
         return np.flatnonzero(n_codes > FEW_LEVELS + 2)
@@ -269,8 +398,26 @@ class Encoder:
     def _filled(self, values: Array) -> Array:
         numbers = np.ascontiguousarray(values[self.state["numeric"]])
         median = self.state["numbers"]["median"][:, None]
-        np.copyto(numbers, median, where=np.isnan(numbers))
+        gaps = np.isnan(numbers)
+        for column, value in zip(*self.sentinels(), strict=True):
+            gaps[self.state["numeric"].searchsorted(column)] |= values[column] == value
+        np.copyto(numbers, median, where=gaps)
         return numbers
+
+
+def _gaps(values: Array, n_codes: Array) -> Array:
+    return np.isnan(values) | (
+        values == np.where(n_codes, n_codes - 2, np.nan)[:, None]
+    )
+
+
+def _known(schema: Schema, values: Array) -> Array:
+    """For each raw column and each row, whether anything in it can be used."""
+    sources, n_codes = layout(schema)
+    prose = np.array(["prose" in entry for entry in schema])[sources]
+    unseen = values == np.where((n_codes > 0) & ~prose, n_codes - 1, np.nan)[:, None]
+    known = ~(_gaps(values, n_codes) | unseen)
+    return np.logical_or.reduceat(known, sources.searchsorted(np.arange(len(schema))))
 
 
 def _sample(table: Table) -> Table:

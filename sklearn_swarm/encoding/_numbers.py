@@ -14,8 +14,10 @@ _FENCE = 4
 _MARGIN = 0.35
 #: A column is skewed if its upper tail is this many times as long as its lower one.
 _SKEW = 4
-#: Numbers get a deviation of at most 1 over this, and so are as loud as indicators.
-_QUIET = 1.5
+#: Numbers get a deviation of at most 1 over this, which is about an indicator's.
+_DAMPING = 1.5
+#: The most sentinels at one end of a column, as in -9, -8 and -7.
+_MAX_SENTINELS = 3
 #: A weight on a column of a narrower range could overflow.
 UNDERFLOW = 1e-280
 
@@ -47,13 +49,29 @@ def learn_numbers(values: Array) -> dict[str, Any]:
     skewed &= ~flat & (np.count_nonzero(np.diff(ordered) > 0, axis=1) >= 8)
     return {
         "median": median,
-        "scale": spread * np.maximum(_QUIET * _deviation(unit, counts), 1),
+        "scale": spread * np.maximum(_DAMPING * _deviation(unit, counts), 1),
         "low": low,
         "high": high,
         "flat": flat,
         "skewed": np.flatnonzero(skewed),
         **_logarithms(ordered[skewed], counts[skewed]),
     }
+
+
+def sentinels(values: Array) -> Array:
+    """The common values, such as -999, that lie at either end and far from the rest."""
+    distinct, counts = np.unique(values[values == values], return_counts=True)
+    if len(distinct) < 3:
+        return np.empty(0)
+    gaps = np.diff(distinct)
+    usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+    # About a quarter of the others' range, in steps that whole numbers cannot tie.
+    wide = np.flatnonzero(gaps / max(8.5, len(distinct) / 4.1) > usual) + 1
+    few = min(_MAX_SENTINELS, (len(distinct) - 1) // 2)
+    start = wide[wide <= few].max(initial=0)
+    stop = wide[wide >= len(distinct) - few].min(initial=len(distinct))
+    counts[start:stop] = 0
+    return distinct[counts >= max(3, _TAIL * len(values))]
 
 
 def scaled(numbers: dict[str, Any], values: Array) -> Array:

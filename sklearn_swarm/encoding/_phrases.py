@@ -2,21 +2,24 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import NamedTuple
 
-from .._utils._typing import Array
+from .._utils._typing import Array, Matrix
 
 #: Only this many characters of a phrase are read.
 MAX_LENGTH = 5000
 _WORDS = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])").findall
 
 
-class Phrases(NamedTuple):
+@dataclass
+class Phrases:
     """A column's distinct `values`, and each row's `index` in them, -1 for a gap."""
 
     values: list[str]
-    index: Array  # type: ignore[assignment]
+    index: Array
+    #: The values' hashed terms, which the encoder works out once.
+    terms: dict[bool, Matrix] = field(default_factory=dict)
 
 
 def is_prose(counts: Counter[str]) -> bool:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils._defaults import MAX_SIGNALS
 from .._utils._typing import Array
 from ._table import FIXED_SEED, Table
 
@@ -81,23 +80,26 @@ class TargetScaling(NamedTuple):
         return np.where(self.size > 0, self.size, 1)
 
 
-def signals_of(table: Table) -> Array:
-    """A few rows of values that stand for the targets, for an encoder to learn from.
+def signals_of(table: Table, most: int = 4) -> Array:
+    """At most so many rows that stand for the targets, for an encoder to learn from.
 
     Classes give zeros and ones. Numbers are standardised, with outliers drawn in.
     """
     y, rng = table.targets[table.index], np.random.default_rng(FIXED_SEED)
     if y.ndim == 1:
-        n_classes = int(y.max()) + 1
-        if n_classes > MAX_SIGNALS:  # each signal splits the classes at random
-            return 1.0 * (rng.random((MAX_SIGNALS, n_classes)) < 0.5)[:, y]
-        return 1.0 * (y == np.arange(n_classes == 2, n_classes)[:, None])
-    if y.dtype == bool:
-        return 1.0 * y.T[np.argsort(-y.sum(axis=0), kind="stable")[:MAX_SIGNALS]]
+        n_classes = int(table.targets.max()) + 1
+        if n_classes <= most:
+            return 1.0 * (y == np.arange(n_classes == 2, n_classes)[:, None])
+        # Parities of the bits of a class's number: a few of them tell all apart.
+        masks = sorted(range(1, 2 ** (n_classes - 1).bit_length()), key=int.bit_count)
+        return 1.0 * (np.bitwise_count(np.c_[masks[:most]] & y) % 2)
+    if y.dtype == bool and y.shape[1] <= most:
+        return 1.0 * y.T
+    y = y.astype(np.float64)
     scaling = TargetScaling.learn(table, levels=0.5)
     y = scaling.scale(scaling.tame(y))
-    if y.shape[1] > MAX_SIGNALS:
-        y = y @ rng.normal(0, y.shape[1] ** -0.5, (y.shape[1], MAX_SIGNALS))
+    if y.shape[1] > most:
+        y = y @ rng.normal(0, y.shape[1] ** -0.5, (y.shape[1], most))
     return np.ascontiguousarray(y.T)
 
 

@@ -15,7 +15,15 @@ from .._utils._fitting import all_or_nothing, one_thread
 from .._utils._migrations import SavedEstimator
 from .._utils._params import BOOLEAN, check_params, one_of
 from .._utils._typing import Array, Matrix
-from ..encoding import CHUNK_ROWS, Encoder, Table, copy_groups, folds_of, output_names
+from ..encoding import (
+    CHUNK_ROWS,
+    Encoder,
+    Table,
+    copy_groups,
+    describe,
+    folds_of,
+    output_names,
+)
 from ._inputs import (
     CATEGORICAL_DOC,
     CATEGORICAL_FEATURES,
@@ -41,11 +49,11 @@ _MOST_CLASSES = 10
 class TableEncoder(TransformerMixin, SavedEstimator):
     """Turn a raw table into numeric columns that suit a network or a linear model.
 
-    Numbers are clipped and scaled, and skewed ones also give their logarithm. A gap
-    becomes the median and a flag. Categories give an indicator for each common level
-    and, past eight levels, each level's mean target. A date gives its trend, month,
-    weekday and hour. Text that spells out numbers or ISO dates is read as those, with a
-    stray "?" as a gap. A large sparse matrix is handed on as it is.
+    Numbers are clipped and scaled, and skewed ones also give their logarithm. A gap,
+    or a sentinel such as -999, becomes the median and a flag. Categories give an
+    indicator for each common level and, past eight levels, each level's mean target.
+    Phrases and prose give scores of their words. A date gives its trend and its place
+    in the calendar. A large sparse matrix is handed on as it is.
 
     Parameters
     ----------
@@ -54,12 +62,14 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         False leaves numbers as they are, but for their gaps, and turns `detail` off.
     detail : bool, default=True
         Add ramps between quantiles and steps where the target jumps, and make the
-        columns that say most of the target the loudest.
+        columns that say most of the target the largest.
     target_type : {"auto", "classes", "continuous"}, default="auto"
         ``"auto"`` takes text, and up to ten distinct values, for classes.
 
     Attributes
     ----------
+    columns_ : dict of lists
+        For each raw column, how it was read and what it became.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -86,7 +96,7 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         X : {array-like, data frame, sparse matrix} of shape (n_samples, n_features)
             Numbers on any scale, text, categories, booleans, dates and gaps.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
-            Without targets there are no mean targets and no steps.
+            Without targets there are no mean targets, word scores or steps.
 
         Returns
         -------
@@ -128,6 +138,8 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         """
         check_is_fitted(self, "_encoding_")
         matrix = read_rows(self, X, self._encoding_["schema"])
+        names = getattr(self, "feature_names_in_", None)
+        Encoder(self._encoding_).warn_of_lost_columns(matrix, names)
         return self._encode(Table.of(matrix, np.zeros(matrix.shape[0]), None))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -145,6 +157,13 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         """
         inputs = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         return np.array(output_names(Encoder(self._encoding_), inputs), dtype=object)
+
+    @property
+    def columns_(self) -> dict[str, list[Any]]:
+        """For each raw column, how it was read and what it became."""
+        check_is_fitted(self, "_encoding_")
+        inputs = OneToOneFeatureMixin.get_feature_names_out(self)
+        return describe(Encoder(self._encoding_), inputs)
 
     def __sklearn_tags__(self) -> Tags:
         return accept_raw_tables(super().__sklearn_tags__())
@@ -182,7 +201,7 @@ class TableEncoder(TransformerMixin, SavedEstimator):
 
     def _targets(self, y: Any) -> Array:
         """Class indices, or else a column for each numeric target."""
-        values = np.asarray(y)
+        values = y.toarray() if issparse(y) else np.asarray(y)
         if values.size == len(values) and self.target_type != "continuous":
             classes, places = np.unique(
                 check_labels(values.ravel()), return_inverse=True

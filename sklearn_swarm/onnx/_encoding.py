@@ -36,8 +36,13 @@ def numbers(g: Graph, encoder: Encoder, matrix: str) -> str:
     """The graph of `Encoder.numbers`, for a table that has some."""
     if encoder.passes:
         return matrix
-    x = g.take(matrix, encoder.state["numeric"])
-    return g("Where", g("IsNaN", x), encoder.state["numbers"]["median"], x)
+    state = encoder.state
+    x = g.take(matrix, state["numeric"])
+    gaps = g("IsNaN", x)
+    for column, value in zip(*encoder.sentinels(), strict=True):
+        marks = np.where(state["numeric"] == column, value, np.nan)
+        gaps = g("Or", gaps, g("Equal", x, marks))
+    return g("Where", gaps, state["numbers"]["median"], x)
 
 
 def _number_blocks(
