@@ -14,11 +14,12 @@ from tqdm.auto import tqdm
 
 from . import suites
 from .measure import Options
-from .report import RESULTS, markdown, update_docs
+from .report import RESULTS, markdown, tables_of, update_docs
 
 
 def main() -> None:
     names = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    names.sort(key="tables".__eq__)  # last, since its tables need its rivals' results
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("report", help="redo the docs' tables and figures")
@@ -28,8 +29,8 @@ def main() -> None:
     run.add_argument("--data", type=Path, help="a folder of small sets, as CSV files")
     run.add_argument("--tables", type=Path, help="a folder of raw tables, as CSV files")
     run.add_argument("--more-tables", type=Path, help="a folder of four kinds of table")
-    run.add_argument("--models", nargs="+", default=(), help="redo only these models")
-    run.add_argument("--sets", nargs="+", default=(), help="redo only these, or kinds")
+    run.add_argument("--models", nargs="+", default=(), help="redo only these")
+    run.add_argument("--sets", nargs="+", default=(), help="likewise, by name or kind")
     run.add_argument("--out", type=Path, help="where the results go")
     run.add_argument("--metaperceptron", help="a Python that has this rival")
     run.add_argument("--realmlp", help="a Python that has pytabkit")
@@ -52,13 +53,13 @@ def main() -> None:
                 _save(pd.DataFrame(rows), stored, path)
         print(f"\n{name} took {time.process_time() - start:.0f} s of CPU time.")
         if rows:  # or else its rival is not installed
-            for title, table in suite.tables(pd.read_csv(path)).items():
+            for title, table in tables_of(name, out).items():
                 print(f"\n{title}\n\n{markdown(table)}", flush=True)
 
 
 def _save(new: pd.DataFrame, stored: pd.DataFrame | None, path: Path) -> None:
     """Write the new rows, after the stored ones of other sets and models."""
-    keys = [key for key in ("data", "model") if key in new]
+    keys = [key for key in ("data", "shape", "model", "method") if key in new]
     if stored is not None and keys:
         redone = stored.set_index(keys).index.isin(new.set_index(keys).index)
         new = pd.concat([stored[~redone], new])

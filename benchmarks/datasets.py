@@ -135,6 +135,16 @@ def generated(n_rows: int, n_columns: int = 12, n_levels: int = 0) -> Dataset:
     return Dataset("generated", X, y, False)
 
 
+def prose(signal: np.ndarray, n_words: int = 30) -> list[str]:
+    """A text per row, from 5,000 made-up words. A fifth of it follows the signal."""
+    rng, size = np.random.default_rng(0), (len(signal), n_words)
+    letters = rng.choice(list("abcdefghilmnoprstu"), (5000, 8))
+    words = np.array(["".join(word[: 3 + n % 6]) for n, word in enumerate(letters)])
+    telling = 100 + 20 * signal[:, None] / signal.std() + rng.normal(0, 10, size)
+    chosen = np.where(rng.random(size) < 0.2, telling, rng.zipf(1.2, size))
+    return [" ".join(row) for row in words[chosen.astype(int) % len(words)]]
+
+
 def text_columns(X: Any) -> list[str]:
     """The names of a frame's columns that do not hold numbers."""
     return list(X.select_dtypes(exclude=["number", "bool"]))

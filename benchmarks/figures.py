@@ -8,19 +8,21 @@ from sklearn.datasets import make_friedman1
 
 from sklearn_swarm import EnsembleSelectionDisplay, PSOSelectiveEnsembleRegressor
 
-from .suites.tables import OURS, summary
+from .suites.tables import OURS, TUNING, summary
 
 
 def draw_all(results: dict[str, pd.DataFrame], folder: Path) -> None:
     """Save every figure in `folder`."""
     folder.mkdir(exist_ok=True)
-    figures = {
-        "curves-2017": _curves(results["paper2017"]),
-        "sizes-2008": _sizes(results["paper2008"]),
-        "grid": _grid(results["grid"]),
-        "headline": _headline(results["tables"]),
-        "selection": _selection(),
+    drawn_from = {
+        "paper2017": ("curves-2017", _curves),
+        "paper2008": ("sizes-2008", _sizes),
+        "tables": ("headline", _headline),
     }
+    figures = {"selection": _selection()}
+    for suite in drawn_from.keys() & results.keys():
+        name, draw = drawn_from[suite]
+        figures[name] = draw(results[suite])
     for name, figure in figures.items():
         figure.savefig(folder / f"{name}.png", dpi=90, metadata={"Software": None})
 
@@ -52,33 +54,11 @@ def _sizes(results: pd.DataFrame) -> Figure:
     return figure
 
 
-def _grid(results: pd.DataFrame) -> Figure:
-    means = 100 * results.groupby(["model", "archive_size", "q", "xi"]).accuracy.mean()
-    high = means.max()
-    low = high - 12
-    figure = Figure((10, 5.5), layout="constrained")
-    panels = results.groupby(["model", "archive_size"], sort=False)
-    for ax, ((model, size), rows) in zip(
-        figure.subplots(2, 3).flat, panels, strict=True
-    ):
-        cells = 100 * rows.pivot_table("accuracy", "q", "xi")
-        image = ax.imshow(cells, vmin=low, vmax=high, cmap="YlGn", aspect="auto")
-        for (q, xi), value in cells.stack().items():
-            place = cells.columns.get_loc(xi), cells.index.get_loc(q)
-            colour = "white" if value > high - 5 else "black"
-            ax.text(*place, f"{value:.1f}", ha="center", va="center", color=colour)
-        ax.set_xticks(range(cells.shape[1]), cells.columns)
-        ax.set_yticks(range(len(cells)), cells.index)
-        ax.set(xlabel="xi", ylabel="q")
-        ax.set_title(f"{model}, archive_size={size}", fontsize=10)
-    figure.colorbar(image, ax=figure.axes, label="Mean accuracy, %")
-    return figure
-
-
 def _headline(results: pd.DataFrame) -> Figure:
     figure = Figure((7.5, 4), layout="constrained")
     ax = figure.subplots()
     ax.axhline(1, color="0.85", zorder=0)
+    results = results[~results.data.isin(TUNING)]
     points = summary(results)[["Fit, s", "Error"]].sort_values("Error")
     for number, (model, point) in enumerate(points.iterrows()):
         ax.plot(*point, "o", color="C0" if model in OURS else "0.5")
@@ -87,7 +67,7 @@ def _headline(results: pd.DataFrame) -> Figure:
             model, tuple(point), offset, textcoords="offset points", ha="center", size=8
         )
     ax.set(xscale="log", xlabel="Time to fit, s", ylabel="Error over CatBoost's")
-    title = f"Geometric means over {results.data.nunique()} raw tables (ours in blue)"
+    title = f"{results.data.nunique()} raw tables that were not tuned on (ours in blue)"
     ax.set_title(title, size=10)
     ax.margins(0.15)
     return figure

@@ -180,14 +180,15 @@ def compare(
     n_repeats: int = 1,
 ) -> Iterator[dict[str, Any]]:
     """Cross-validation. The models take turns, so that noise hits them alike."""
-    for data in options.some(sets):
+    for data in options.some(options.chosen(sets)):
         folds = (s for seed in range(n_repeats) for s in splits(data, n_folds, seed))
         for fold, split in enumerate(options.some(folds)):
             row = {"data": data.name, "rows": len(data.y), "fold": fold}
             for name, model in models(data, split, fold).items():
-                model = seeded(model, fold)
-                measured = evaluate(model, split, data) | look(model, split)
-                yield row | {"model": name} | measured
+                if options.wants(name):
+                    model = seeded(model, fold)
+                    measured = evaluate(model, split, data) | look(model, split)
+                    yield row | {"model": name} | measured
 
 
 def by_name(*models: Any) -> dict[str, Any]:

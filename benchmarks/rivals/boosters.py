@@ -15,12 +15,16 @@ from ..datasets import Dataset
 from ..measure import Split
 from .skrub_columns import categories, with_skrub
 
-#: LGBM-TD of Holzmüller, Grinsztajn and Steinwart, "Better by default" (2024), as in
-#: pytabkit: first what both tasks share, then by whether the task is to classify.
-_TUNED = {"n_estimators": 1000, "subsample_freq": 1, "min_child_weight": 1e-7}
-_TUNED_BY_TASK = {
-    True: dict(learning_rate=0.04, subsample=0.75, num_leaves=50, min_child_samples=40),
-    False: dict(learning_rate=0.05, subsample=0.7, num_leaves=100, min_child_samples=3),
+#: LGBM-TD of Holzmüller, Grinsztajn and Steinwart, "Better by default" (2024), with
+#: pytabkit's values: for regression, and for classification.
+_TUNED = {
+    "n_estimators": (1000, 1000),
+    "learning_rate": (0.05, 0.04),
+    "num_leaves": (100, 50),
+    "subsample": (0.7, 0.75),
+    "subsample_freq": (1, 1),
+    "min_child_samples": (3, 40),
+    "min_child_weight": (1e-7, 1e-7),
 }
 
 
@@ -90,8 +94,8 @@ def light_gbm(
     cls = lightgbm.LGBMClassifier if data.classifies else lightgbm.LGBMRegressor
     model = cls(n_jobs=1, verbose=-1, random_state=seed, **params)
     if tuned:
-        model.set_params(**_TUNED, **_TUNED_BY_TASK[data.classifies])
-        model = _EarlyStopping(model)
+        settings = {name: pair[data.classifies] for name, pair in _TUNED.items()}
+        model = _EarlyStopping(model.set_params(**settings))
     types = dict.fromkeys(categories(data), "category")
     typed = split._replace(X=split.X.astype(types), X_test=split.X_test.astype(types))
     return with_skrub(model, data), typed

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import GridSearchCV, KFold
@@ -40,6 +41,15 @@ def raw_mlp(classifies: bool) -> Pipeline:
     return _on_raw_frame(MLPClassifier() if classifies else mlp_regressor()[-1])
 
 
+def prose_mlp(classifies: bool) -> Pipeline:
+    """The MLP on the TF-IDF of the column "notes", and on the standardised others."""
+    columns = ColumnTransformer(
+        [("notes", TfidfVectorizer(max_features=1000), "notes")],
+        remainder=StandardScaler(),
+    )
+    return make_pipeline(columns, raw_mlp(classifies)[-1])
+
+
 def raw_ridge(classifies: bool) -> Pipeline:
     """Ridge or logistic regression, with the penalty chosen by cross-validation."""
     penalties = np.logspace(-3, 4, 8)
@@ -65,13 +75,6 @@ def _on_raw_frame(model: Any) -> Pipeline:
     return make_pipeline(columns, model)
 
 
-def bagged_regressor(n_members: int = 20) -> Pipeline:
-    # Inside a pipeline, a network gets resampled rows. Alone it would get weights,
-    # and fail on a batch whose weights are all 0.
-    bagging = ensemble.BaggingRegressor(make_pipeline(MLPRegressor()), n_members)
-    return _scaled(bagging)
-
-
 def tree_classifiers() -> dict[str, Any]:
     return {
         "Random forest": ensemble.RandomForestClassifier(),
@@ -90,9 +93,8 @@ def stacked_mixed_pool(
     X: np.ndarray, y: np.ndarray, **params: Any
 ) -> ensemble.StackingRegressor:
     """Unfitted copies of all the mixed pool's members, stacked on shuffled folds."""
-    pool = ClassicEnsembleRegressor(
-        "mixed", method="bem", race=False, random_state=0, **params
-    ).fit(X, y)
+    pool = ClassicEnsembleRegressor("mixed", method="bem", random_state=0, **params)
+    pool.fit(X, y)
     members = [(f"m{n}", clone(model)) for n, model in enumerate(pool.estimators_)]
     # Its default folds are not shuffled, and many files are sorted.
     return ensemble.StackingRegressor(members, cv=KFold(shuffle=True, random_state=0))

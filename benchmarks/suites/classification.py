@@ -13,9 +13,8 @@ from ..rivals import scikit_learn as rivals
 
 def run(options: Options) -> Iterator[dict]:
     models = {
-        **by_name(swarm.HACORMLPClassifier()),
-        "HACORMLPClassifier, alpha=2.25": swarm.HACORMLPClassifier(alpha=2.25),
         **by_name(
+            swarm.HACORMLPClassifier(),
             swarm.SCGMLPClassifier(),
             swarm.ACORMLPClassifier(),
             swarm.PSOSelectiveEnsembleClassifier(**options.pool),

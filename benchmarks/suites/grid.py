@@ -1,39 +1,57 @@
-"""Accuracy over the usual grid of q, xi and archive_size, with alpha fixed."""
+"""What `archive_size`, `q` and `xi` buy, each moved alone from its default."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import pandas as pd
-from sklearn.model_selection import ParameterGrid
-
-from sklearn_swarm import ACORMLPClassifier, HACORMLPClassifier
 
 from ..datasets import classification_sets
-from ..measure import Options, evaluate, splits
+from ..measure import Options, error, geometric_mean, raw_split, seconds
+from .tables import ours
 
-GRID = {
-    "archive_size": [10, 25, 50],
-    "q": [0.01, 0.1, 0.5],
-    "xi": [0.5, 0.7, 0.85, 1.0],
-}
+#: Multiples of each parameter's default.
+FACTORS = {"archive_size": [1 / 3, 2], "q": [1 / 3, 3], "xi": [1 / 2, 2]}
 
 
 def run(options: Options) -> Iterator[dict]:
-    for data in options.some(classification_sets(options.data, 400)):
-        split = next(splits(data, 3, 0))
-        cells = product([HACORMLPClassifier, ACORMLPClassifier], ParameterGrid(GRID))
-        for cls, params in options.some(cells):
-            row = evaluate(cls(**params, alpha=2.25, random_state=0), split, data)
-            yield {"data": data.name, "model": cls.__name__, **params, **row}
+    # Plain ACO_R suits small problems, and takes long on others.
+    sets = {
+        "h-ACO_R": [data for data in options.raw_tables() if data.kind == "basic"],
+        "ACO_R": options.chosen(classification_sets(options.data, 1000)),
+    }
+    for name in filter(options.wants, sets):
+        for data in options.some(sets[name]):
+            split = raw_split(data, 0, 4000)
+            settings = _settings(ours(name, data, 0, options).get_params())
+            for setting in settings[: 2 if options.quick else None]:
+                model = ours(name, data, 0, options).set_params(**setting)
+                label = "".join(f"{key}={value:.3g}" for key, value in setting.items())
+                yield {
+                    "data": data.name,
+                    "model": name,
+                    "setting": label or "default",
+                    "fit": seconds(model.fit, split.X, split.y),
+                    "error": error(model, split, data),
+                }
+
+
+def _settings(defaults: dict) -> list[dict]:
+    moved = [(key, defaults[key] * f) for key in FACTORS for f in FACTORS[key]]
+    return [{}] + [
+        {key: max(round(value), 2) if key == "archive_size" else value}
+        for key, value in moved
+    ]
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    means = 100 * results.groupby(["model", *GRID]).accuracy.mean()
-    sets = results.groupby(["model", "data"]).accuracy
+    measured = results[["error", "fit"]]
+    ratios = measured / measured.groupby([results.model, results.data]).transform(
+        "first"
+    )
+    runs = ratios.groupby([results.model, results.setting], sort=False)
     table = {
-        "Worst cell, %": means.groupby("model").min(),
-        "Best cell, %": means.groupby("model").max(),
-        "Widest range on one set, points": 100
-        * (sets.max() - sets.min()).groupby("model").max(),
+        "Error": runs.error.agg(geometric_mean),
+        "Best table": runs.error.min(),
+        "Worst table": runs.error.max(),
+        "Time": runs.fit.agg(geometric_mean),
     }
-    return {"grid": pd.DataFrame(table)}
+    return {"grid": pd.DataFrame(table).drop(index="default", level="setting")}

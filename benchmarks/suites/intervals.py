@@ -7,11 +7,12 @@ import pandas as pd
 from mapie.regression import SplitConformalRegressor
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import TimeSeriesSplit
 
 from sklearn_swarm import PSOSelectiveEnsembleRegressor
 
-from ..datasets import Dataset, raw_tables
-from ..measure import Options, geometric_mean, raw_split
+from ..datasets import Dataset, generated, raw_tables
+from ..measure import Options, geometric_mean, per_set, raw_split, timed_split
 
 COVERAGE = 0.9
 #: MAPIE calibrates on this many further rows, which the ensemble never sees.
@@ -26,6 +27,40 @@ NOISES = {
 
 
 def run(options: Options) -> Iterator[dict]:
+    yield from _beside_mapie(options)
+    yield from _in_time_order(options)
+
+
+def _in_time_order(options: Options) -> Iterator[dict]:
+    for data in options.some(_timed_sets(options)):
+        X, y, X_test, y_test = timed_split(data, 0)
+        folds = {"default": {}, "TimeSeriesSplit": {"cv": TimeSeriesSplit()}}
+        for name, params in folds.items():
+            model = PSOSelectiveEnsembleRegressor(random_state=0, **params)
+            model.set_params(**options.pool).fit(X, y)
+            low, high = model.predict_interval(X_test, COVERAGE).T
+            yield {
+                "data": data.name,
+                "model": name,
+                "later": np.mean((low <= y_test) & (y_test <= high)),
+                "width": np.mean(high - low) / y_test.std(),
+            }
+
+
+def _timed_sets(options: Options) -> list[Dataset]:
+    """The regression tables that are in time order, or else a generated trend."""
+    sets = [
+        data
+        for data in options.raw_tables()
+        if (data.kind == "timed" or data.name == "bike_sharing") and not data.classifies
+    ]
+    data = generated(200 if options.quick else 4000)
+    days = pd.date_range("2010-01-01", periods=len(data.y)).strftime("%Y-%m-%d")
+    y = data.y + np.linspace(0, 5, len(days))
+    return sets or [Dataset("generated trend", data.X.assign(day=days), y, False)]
+
+
+def _beside_mapie(options: Options) -> Iterator[dict]:
     for data, noise in options.some(_sets(options)):
         X, y, X_test, y_test = raw_split(data, 0, 300 if options.quick else 2000)
         model = PSOSelectiveEnsembleRegressor(random_state=0, **options.pool).fit(X, y)
@@ -88,4 +123,10 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
         }
     )
     table.loc["geometric mean"] = geometric_mean(table)
-    return {"intervals": table}
+    later = results.dropna(subset="later")
+    covered, widths = (per_set(later, column) for column in ("later", "width"))
+    timed = (
+        (100 * covered).add_prefix("Covered, %, ").join(widths.add_prefix("Width, "))
+    )
+    timed.loc["mean"] = timed.mean()
+    return {"intervals": table, "intervals-timed": timed}

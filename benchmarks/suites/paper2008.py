@@ -38,7 +38,10 @@ def run(options: Options) -> Iterator[dict]:
         for seed in options.some(range(20)):
             X, truth = make(2200, random_state=seed)
             y = np.random.default_rng(seed).normal(truth[:200], noise)
-            for method, model in _models(X[:200], y, seed, noise).items():
+            models = {"Defaults": PSOSelectiveEnsembleRegressor(random_state=seed)}
+            if options.models != ["Defaults"]:
+                models = _models(X[:200], y, seed, noise) | models
+            for method, model in models.items():
                 errors = (model.fit(X[:200], y).predict(X) - truth) ** 2
                 yield {
                     "problem": problem,
@@ -68,7 +71,6 @@ def _models(X: np.ndarray, y: np.ndarray, seed: int, noise: float) -> dict[str, 
         "BiPSO, no chaos": swarm(method="binary", chaos=0),
         "DePSO, no chaos": swarm(method="continuous", chaos=0),
         **({} if noise else {"DePSO, 12 units, 600 iterations": larger_pool}),
-        "Defaults": PSOSelectiveEnsembleRegressor(random_state=seed),
     }
 
 

@@ -1,29 +1,25 @@
-"""Many rows: error and time beside CatBoost's, growth, memory and two cores."""
+"""Many rows, columns, levels and words: how time and memory grow."""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..datasets import Dataset, generated, raw_tables
-from ..measure import Options, Split, error, least_seconds, raw_split, seconds
-from ..rivals import boosters
+from ..datasets import generated, prose
+from ..measure import Options, Split, error, seconds
 from .tables import ours
 
 NETWORK, ENSEMBLE = "h-ACO_R", "Ensemble"
-#: Tables of this many rows are also fitted whole.
-_LARGE = 20_000
 
 
 def run(options: Options) -> Iterator[dict]:
     for part, rows in [
-        ("many-rows", _many_rows),
-        ("growth", _growth),
         ("memory", _memory),
-        ("cores", _cores),
+        ("text", _text),
+        ("growth", _growth),
+        ("many-rows", _many_rows),
     ]:
         for row in rows(options):
             yield {"part": part} | row
@@ -34,34 +30,32 @@ def _rows(n_rows: int, options: Options) -> int:
 
 
 def _many_rows(options: Options) -> Iterator[dict]:
-    for n_rows, names in options.some(
-        [(100_000, [NETWORK, ENSEMBLE]), (1_000_000, [NETWORK])]
-    ):
+    sizes = [(NETWORK, 100_000), (ENSEMBLE, 100_000), (NETWORK, 1_000_000)]
+    for name, n_rows in options.some(sizes):
         n = _rows(n_rows, options)
-        _, X, y, _ = data = generated(n + 20_000)
-        split = Split(X[:n], y[:n], X[n:], y[n:])
-        yield from _beside_catboost(names, data, split, options)
-    for data in raw_tables(options.tables, 100):
-        if len(data.y) >= _LARGE and not options.quick:
-            split = raw_split(data, 0, np.inf)
-            yield from _beside_catboost([NETWORK, ENSEMBLE], data, split, options)
-
-
-def _beside_catboost(
-    names: list[str], data: Dataset, split: Split, options: Options
-) -> Iterator[dict]:
-    peer, converted = boosters.cat_boost(split, data.classifies, 0, options.quick)
-    peer_time = seconds(peer.fit, converted.X, converted.y)
-    peer_error = error(peer, converted, data)
-    for name in names:
+        data = generated(n + 20_000)
+        split = Split(data.X[:n], data.y[:n], data.X[n:], data.y[n:])
         model = ours(name, data, 0, options)
-        fit = seconds(model.fit, split.X, split.y)
         yield {
-            "data": f"{data.name}, {len(split.y):,} rows",
+            "data": f"{n:,} rows",
             "model": name,
-            "Error / CatBoost's": error(model, split, data) / peer_error,
-            "Time / CatBoost's": fit / peer_time,
-            "Fit, s": fit,
+            "Fit, s": seconds(model.fit, split.X, split.y),
+            "RMSE": error(model, split, data),
+        }
+
+
+def _text(options: Options) -> Iterator[dict]:
+    for n_rows, n_words in options.some([(2000, 30), (20_000, 30), (2000, 300)]):
+        data = generated(_rows(n_rows, options))
+        X = data.X.assign(notes=prose(data.y, n_words))
+        model = ours(NETWORK, data, 0, options)
+        yield {
+            "data": f"{len(X):,} rows of {n_words} words",
+            "model": NETWORK,
+            "Fit, s": seconds(model.fit, X, data.y),
+            "Predict, s": seconds(model.predict, X),
+            "Fit, MB": _peak(model.fit, X, data.y) / 1e6,
+            "Predict, MB": _peak(model.predict, X) / 1e6,
         }
 
 
@@ -87,41 +81,21 @@ def _memory(options: Options) -> Iterator[dict]:
     for name, n_rows in options.some([(NETWORK, 500_000), (ENSEMBLE, 30_000)]):
         data = generated(_rows(n_rows, options), 30)
         model, X = ours(name, data, 0, options), np.ascontiguousarray(data.X)
-        if name == NETWORK:  # more generations take no more memory
-            model.set_params(max_iter=30)
         yield {
             "data": f"{len(X):,} by 30",
             "model": name,
-            "Fit, memory / X": _peak(model.fit, X, data.y),
-            "Predict, memory / X": _peak(model.predict, X),
+            "Fit, memory / X": _peak(model.fit, X, data.y) / X.nbytes,
+            "Predict, memory / X": _peak(model.predict, X) / X.nbytes,
         }
 
 
-def _peak(function: Callable[..., Any], X: np.ndarray, *args: Any) -> float:
-    """The most memory that a call adds, as a multiple of X's."""
+def _peak(function: Callable[..., Any], *args: Any) -> float:
+    """The most bytes that a call adds."""
     tracemalloc.start()
-    function(X, *args)
+    function(*args)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak / X.nbytes
-
-
-def _cores(options: Options) -> Iterator[dict]:
-    """In wall time, so it needs two idle cores. Starting the workers counts."""
-    for name, n_rows in options.some(
-        [(NETWORK, 100_000), ("SCG", 100_000), (ENSEMBLE, 5000)]
-    ):
-        data = generated(_rows(n_rows, options))
-        models = [ours(name, data, 0, options).set_params(n_jobs=n) for n in (1, 2)]
-        one, two = (least_seconds(partial(m.fit, data.X, data.y), 1) for m in models)
-        same = np.array_equal(*(model.predict(data.X[:1000]) for model in models))
-        yield {
-            "data": f"{len(data.y):,} rows",
-            "model": name,
-            "Fit, s": one,
-            "Speed-up, n_jobs=2": one / two,
-            "Same model": "yes" if same else "no",
-        }
+    return float(peak)
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:

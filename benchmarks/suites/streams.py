@@ -23,14 +23,14 @@ RIVAL = "scikit-learn's MLP"
 def run(options: Options) -> Iterator[dict]:
     digits = Dataset("digits", *load_digits(return_X_y=True, as_frame=True), True)
     digits = digits._replace(y=digits.y.to_numpy())
-    for seed, size in options.some(enumerate([200, 100, 50])):
+    for seed, size in options.some(enumerate([200, 50])):
         split = raw_split(digits, seed)
         split = split._replace(X=split.X.to_numpy(), X_test=split.X_test.to_numpy())
         yield from _passes(digits, split, size, 1 if options.quick else 20, [*OURS])
     for data in options.some(raw_tables(options.tables, 8000)):
         split = raw_split(data, 0, 400 if options.quick else 8000)
         yield from _passes(data, split, 200, 1, ["h-ACO_R", "SCG"])
-    yield from _long_stream(10 if options.quick else 1000)
+    yield from _long_stream(1 if options.quick else 100)
 
 
 def _passes(
@@ -68,7 +68,7 @@ def _long_stream(n_batches: int, size: int = 10_000) -> Iterator[dict]:
     tracemalloc.start()
     for number in range(1, n_batches + 1):
         model.partial_fit(*make_friedman1(size, 5, noise=1, random_state=number))
-        if number in (10, 100, 1000):
+        if number in (1, 10, 100):
             peak = tracemalloc.get_traced_memory()[1]
             score = model.score(*make_friedman1(size, 5, random_state=0))
             yield {"rows": number * size, "peak": peak / 1e6, "score": score}

@@ -1,7 +1,6 @@
 """Raw tables, as `read_csv` gives them: error and time beside CatBoost's."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -10,23 +9,16 @@ import pandas as pd
 
 import sklearn_swarm as swarm
 
-from ..datasets import Dataset, raw_tables
-from ..measure import (
-    Options,
-    Split,
-    error,
-    geometric_mean,
-    least_seconds,
-    raw_split,
-    seconds,
-    seeded,
-)
-from ..rivals import boosters
-from ..rivals import scikit_learn as rivals
+from ..datasets import Dataset
+from ..measure import Options, geometric_mean, on_table, table_split
 
-#: The defaults were tuned on these. Every other table only confirms them.
-TUNING = {"adult", "credit_data", "hpc_jobs", "sick", "splice"}
-TUNING |= {"ames", "bike_sharing", "california_housing", "pol"}
+#: Suites that hold the rivals' rows. `tables` gets them after its own.
+RIVALS = "tables_rivals", "tables_realmlp"
+#: The defaults were tuned on these.
+TUNING = {"adult", "credit_data", "hpc_jobs", "sick", "splice", "ames", "bike_sharing"}
+TUNING |= {"california_housing", "pol", "insurance_lapse", "leaf_species"}
+TUNING |= {"loan_interest", "electricity_price", "metro_traffic", "train_ridership"}
+TUNING |= {"clothing_reviews", "midwest_survey", "motor_claims", "flight_delays"}
 #: Each model's class, without its task, and its arguments.
 OURS = {
     "h-ACO_R": ("HACORMLP", ()),
@@ -35,15 +27,25 @@ OURS = {
     "Ensemble": ("PSOSelectiveEnsemble", ()),
     "Mixed ensemble": ("PSOSelectiveEnsemble", ("mixed",)),
 }
+_HEADLINE = ["h-ACO_R", "Ensemble", "Mixed ensemble", "Tuned LightGBM", "LightGBM"]
+#: A table is quick if CatBoost fits it in under this many seconds.
+_QUICK = 60
 
 
 def run(options: Options) -> Iterator[dict]:
-    sets = raw_tables(options.tables, 200 if options.quick else 5000)
-    for seed, data in options.some(product(range(3), sets)):
-        split = raw_split(data, seed, 500 if options.quick else 8000)
-        row = {"data": data.name, "split": seed}
-        for name, (model, rows) in _entrants(data, split, seed, options).items():
-            yield row | {"model": name} | _measure(model, rows, data)
+    for seed, data in options.some(product(range(3), options.raw_tables())):
+        split = table_split(data, seed)
+        row = {"kind": data.kind, "data": data.name, "split": seed}
+        for name in filter(options.wants, _entrants(data, seed)):
+            model = ours(name, data, seed, options)
+            yield row | {"model": name} | on_table(model, split, data)
+
+
+def _entrants(data: Dataset, seed: int) -> list[str]:
+    """Only basic tables get three splits, and the slowest models get one."""
+    if data.kind != "basic":
+        return [] if seed else [name for name in OURS if name != "ACO_R"]
+    return ["h-ACO_R", "SCG", "Ensemble"] if seed else [*OURS]
 
 
 def ours(name: str, data: Dataset, seed: int, options: Options) -> Any:
@@ -51,28 +53,6 @@ def ours(name: str, data: Dataset, seed: int, options: Options) -> Any:
     stem, args = OURS[name]
     cls = getattr(swarm, stem + ("Classifier" if data.classifies else "Regressor"))
     return cls(*args, random_state=seed, **options.pool if "Ensemble" in stem else {})
-
-
-def _entrants(
-    data: Dataset, split: Split, seed: int, options: Options
-) -> dict[str, tuple[Any, Split]]:
-    return {
-        **{name: (ours(name, data, seed, options), split) for name in OURS},
-        "CatBoost": boosters.cat_boost(split, data.classifies, seed, options.quick),
-        "LightGBM": boosters.light_gbm(split, data.classifies, seed),
-        "scikit-learn's MLP": (seeded(rivals.raw_mlp(data.classifies), seed), split),
-    }
-
-
-def _measure(model: Any, split: Split, data: Dataset) -> dict[str, float]:
-    fit = seconds(model.fit, split.X, split.y)
-    predict = model.predict_proba if data.classifies else model.predict
-    return {
-        "error": error(model, split, data),
-        "fit": fit,
-        "predict_one": least_seconds(partial(predict, split.X_test[:1]), 5),
-        "predict": least_seconds(partial(predict, split.X_test), 2),
-    }
 
 
 def _per_set(results: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -87,35 +67,62 @@ def _over_catboost(results: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def summary(results: pd.DataFrame) -> pd.DataFrame:
-    """Geometric means over the splits and the tables, mostly over CatBoost's."""
-    errors = _over_catboost(results, "error")
+    """Geometric means, mostly over CatBoost's, of the models that met every table."""
+    errors = _over_catboost(results, "error").dropna(axis=1)
+    speeds, fit = 1 / _over_catboost(results, "fit"), _per_set(results, "fit")
     wins = (errors < 1).sum().map(lambda n: f"{n} of {len(errors)}")
-    return pd.DataFrame(
-        {
-            "Error": geometric_mean(errors),
-            "Worst table": errors.max(),
-            "Wins": wins.mask(wins.index == "CatBoost", ""),
-            "Fit, s": geometric_mean(_per_set(results, "fit")),
-            "Speed": 1 / geometric_mean(_over_catboost(results, "fit")),
-        }
-    )
+    quick = fit.index[fit.CatBoost < _QUICK]
+    table = {"Error": geometric_mean(errors)}
+    if "pol" in errors.index:
+        table["Without pol"] = geometric_mean(errors.drop("pol"))
+    table |= {
+        "Worst table": errors.max(),
+        "Wins": wins.drop("CatBoost"),
+        "Fit, s": geometric_mean(fit),
+        "Speed": geometric_mean(speeds),
+    }
+    if 0 < len(quick) < len(fit):
+        table[f"Speed, {len(quick)} quick"] = geometric_mean(speeds.loc[quick])
+    return pd.DataFrame(table, errors.columns)
+
+
+def _headline(untuned: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    few, every = summary(untuned), summary(results)
+    table = {
+        f"Error, {untuned.data.nunique()} tables not tuned on": few.Error,
+        "Worst of them": few["Worst table"],
+        "Speed on them": few.Speed,
+        f"Error, all {results.data.nunique()}": every.Error,
+        "Worst of all": every["Worst table"],
+        "Speed on all": every.Speed,
+    }
+    return pd.DataFrame(table).filter(_HEADLINE, axis=0).rename_axis("Model")
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    tuned = results.data.isin(TUNING)
-    parts = {
-        "tables": results,
-        "tables-tuning": results[tuned],
-        "tables-confirming": results[~tuned],
-    }
+    met = [set(results.data[results.model.isin(n)]) for n in (OURS, ["CatBoost"])]
+    results = results[results.data.isin(set.intersection(*met))]
+    if results.empty:
+        return {}
+    kinds = results.groupby("data").kind.first()  # RealMLP's rows name none
+    made = {"tables": summary(results)}
+    for kind, rows in results.groupby(results.data.map(kinds), sort=False):
+        made[f"tables-{kind}"] = summary(rows)
+    if len(untuned := results[~results.data.isin(TUNING)]):
+        made["tables-untuned"] = summary(untuned)
+        made["headline"] = _headline(untuned, results)
+    # RealMLP's times are for the test rows, however many they are.
+    timed = results[(results.kind == "basic") & (results.model != "RealMLP")]
     predict = {
-        f"{label}, ms": 1000 * geometric_mean(_per_set(results, column))
-        for label, column in [("One row", "predict_one"), ("Test rows", "predict")]
+        f"{label}, ms": 1000 * geometric_mean(_per_set(timed, column))
+        for label, column in [("One row", "predict_one"), ("10,000 rows", "predict")]
     }
-    sets = _over_catboost(results, "error").drop(columns="CatBoost")
+    sets = _over_catboost(results, "error").filter([*OURS, *_HEADLINE[3:], "Ridge"])
     sets["CatBoost's error"] = _per_set(results, "error").CatBoost
+    sets["CatBoost's fit, s"] = _per_set(results, "fit").CatBoost
     sets["Tuned on"] = np.where(sets.index.isin(TUNING), "yes", "no")
-    return {name: summary(rows) for name, rows in parts.items() if len(rows)} | {
+    sets = sets.set_index(sets.index.map(kinds).rename("kind"), append=True)
+    return made | {
         "tables-predict": pd.DataFrame(predict),
-        "tables-sets": sets,
+        "tables-sets": sets.swaplevel().sort_index(),
     }

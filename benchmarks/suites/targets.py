@@ -15,10 +15,13 @@ import sklearn_swarm as swarm
 
 from ..datasets import Dataset, generated, raw_tables, text_columns
 from ..measure import Options, Split, geometric_mean, raw_split, seeded
+from ..rivals import boosters
 from ..rivals.scikit_learn import mlp_classifier
+from .tables import ours
 
 OURS = {"h-ACO_R": "HACORMLP", "SCG": "SCGMLP"}
 LEVELS = [0.05, 0.5, 0.95]
+POWER = 1.5
 #: The tables whose targets are counts. Other positive targets are taken for amounts.
 COUNTS = {"bike_sharing", "doctor_visits", "pol"}
 _DEVIANCES = {
@@ -35,6 +38,7 @@ def run(options: Options) -> Iterator[dict]:
         yield from _deviances(data.name, split, loss, *weights)
         if np.ptp(exposure) == 0 or options.quick:
             yield from _quantiles(data.name, split)
+    yield from _tweedie(options)
     for data in options.some(_label_sets()):
         split = raw_split(data, 0, most)
         models = {k: getattr(swarm, v + "Classifier")() for k, v in OURS.items()}
@@ -56,6 +60,35 @@ def _regressions(options: Options) -> Iterator[tuple[Dataset, str, np.ndarray]]:
         if not data.classifies:
             amount = data.name not in COUNTS and data.y.min() > 0
             yield data, "gamma" if amount else "poisson", np.ones(len(data.y))
+
+
+def _tweedie(options: Options) -> Iterator[dict]:
+    """Each policy's total of claims, which is 0 for most of them."""
+    data, rng = generated(60_000, n_levels=40), np.random.default_rng(2)
+    risk = np.exp(0.3 * data.y.clip(-5, 7))
+    for n_rows, rate in options.some([(8000, 0.3), (8000, 0.05), (30_000, 0.1)]):
+        counts = rng.poisson(rate * risk)
+        claims = data._replace(y=rng.gamma(2 * counts, 500 * risk**0.5))
+        split = raw_split(claims, 0, 300 if options.quick else n_rows, 30_000)
+        params = {"objective": "tweedie", "tweedie_variance_power": POWER}
+        entrants = {
+            "LightGBM": boosters.light_gbm(claims, split, 0, **params),
+            "Tuned LightGBM": boosters.light_gbm(claims, split, 0, True, **params),
+        }
+        for name in "h-ACO_R", "SCG", "Ensemble":
+            model = ours(name, claims, 0, options)
+            entrants[name] = model.set_params(loss="tweedie", power=POWER), split
+        label = f"{len(split.y):,} rows, {np.mean(counts == 0):.0%} zeros"
+        for name, (model, (X, y, X_test, y_test)) in entrants.items():
+            means = model.fit(X, y).predict(X_test)
+            yield {
+                "loss": "tweedie",
+                "data": label,
+                "model": name,
+                "deviance": metrics.mean_tweedie_deviance(y_test, means, power=POWER),
+                "total": model.predict(X).sum() / y.sum(),
+                "test_total": means.sum() / y_test.sum(),
+            }
 
 
 def _label_sets() -> Iterator[Dataset]:
@@ -126,7 +159,15 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     covered = results.pivot_table("covered", "data", "model", sort=False)
     quantiles = ratios.loc["pinball"].join(100 * covered.add_suffix(", % covered"))
     deviances = ratios.drop(index="pinball", level="loss")
+    claims = results[results.loss == "tweedie"].set_index(["data", "model"])
+    rival = claims.deviance.groupby("data").transform("first")
+    tweedie = {
+        "Deviance / LightGBM's": claims.deviance / rival,
+        "Total, training rows": claims.total.map("{:.3f}".format),
+        "Total, test rows": claims.test_total.map("{:.3f}".format),
+    }
     return {
+        "targets-tweedie": pd.DataFrame(tweedie),
         "targets-deviance": deviances.sort_index(level=0, sort_remaining=False),
         "targets-quantiles": quantiles,
         "targets-labels": results.pivot_table("accuracy", "data", "model", sort=False),

@@ -1,4 +1,4 @@
-"""Each estimator, costly option and entry point on six inputs, beside an MLP."""
+"""Each estimator, costly option and entry point on seven inputs, beside an MLP."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,8 +14,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 import sklearn_swarm as swarm
-from sklearn_swarm.onnx import to_onnx
+from sklearn_swarm.onnx import to_feed, to_onnx
 
+from ..datasets import prose
 from ..measure import Options, Split, least_seconds, seconds, seeded
 from ..rivals import scikit_learn as rivals
 
@@ -35,9 +36,11 @@ SHAPES = {
     "tall": Shape(10_000, 8),
     "sparse": Shape(1500, 2000, form="sparse"),
     "text-heavy": Shape(1500, 20, form="text"),
+    "prose": Shape(1500, 4, form="prose"),
     "150 classes": Shape(3000, 12, 150),
 }
-_TRIAL = {"text-heavy": Shape(60, 3, form="text")}
+_TRIAL = {"text-heavy": Shape(60, 3, form="text"), "prose": Shape(40, 2, form="prose")}
+_CONSTRAINED = "HACORMLPRegressor(monotonic_cst=[1, 0, ...])"
 _TIMED = ["fit", "predict", "partial_fit", "search"]
 
 
@@ -52,6 +55,8 @@ def _data(shape: Shape) -> tuple[Any, np.ndarray, np.ndarray]:
         levels = np.geomspace(3, 500, size[1]).astype(int)
         codes = X.argsort(axis=0).argsort(axis=0) * levels // size[0]
         X = pd.DataFrame(np.char.add("v", codes.astype(str))).add_prefix("text_")
+    elif shape.form == "prose":
+        X = pd.DataFrame(X).add_prefix("x").assign(notes=prose(hidden[:, 0]))
     labels = 1 * (hidden[:, 0] > hidden[:, 1] ** 2 - 0.5)
     if shape.n_classes > 2:  # the nearest of the first rows, so every class is there
         gaps = hidden[:, None] - hidden[: shape.n_classes]
@@ -60,7 +65,7 @@ def _data(shape: Shape) -> tuple[Any, np.ndarray, np.ndarray]:
 
 
 def _models(classifies: bool, options: Options) -> list[Any]:
-    """Ours. The first also goes through `partial_fit` and a grid search."""
+    """Ours. The first also goes through `partial_fit`, a grid search and `explain`."""
     if classifies:
         return [
             swarm.HACORMLPClassifier(),
@@ -77,19 +82,22 @@ def _models(classifies: bool, options: Options) -> list[Any]:
         swarm.ACORMLPRegressor(),
         swarm.SCGMLPRegressor(),
         swarm.PSOSelectiveEnsembleRegressor(**options.pool),
-        swarm.ClassicEnsembleRegressor("mixed", method="greedy", **options.pool),
     ]
 
 
 def _rival(classifies: bool, form: str) -> Pipeline:
     if form == "text":
         return rivals.raw_mlp(classifies)
+    if form == "prose":
+        return rivals.prose_mlp(classifies)
     make = rivals.mlp_classifier if classifies else rivals.mlp_regressor
     return make(centre=form == "dense")
 
 
 def run(options: Options) -> Iterator[dict]:
     for label, shape in (_TRIAL if options.quick else SHAPES).items():
+        if options.sets and label not in options.sets:
+            continue
         X, labels, targets = _data(shape)
         n = shape.n_rows
         for classifies in [True, False][: 2 if shape.n_classes == 2 else 1]:
@@ -100,39 +108,45 @@ def run(options: Options) -> Iterator[dict]:
             models |= {
                 " ".join(repr(m).split()): m for m in _models(classifies, options)
             }
+            if not classifies and shape.form in ("dense", "prose"):
+                signs = [1] + [0] * (X.shape[1] - 1)
+                models[_CONSTRAINED] = swarm.HACORMLPRegressor(monotonic_cst=signs)
             for number, (name, model) in enumerate(models.items()):
-                row = {"shape": label, "rival": rival, "model": name}
-                row |= _measure(seeded(model, 0), split)
-                yield row | (
-                    _entry_points(seeded(model, 0), split) if number < 2 else {}
-                )
+                if name == rival or options.wants(name):
+                    model = seeded(model, 0)
+                    row = {"shape": label, "rival": rival, "model": name}
+                    row |= _measure(model, split, shape.form != "prose")
+                    yield row | (_entry_points(model, split) if number < 2 else {})
 
 
-def _measure(model: Any, split: Split) -> dict[str, float]:
+def _measure(model: Any, split: Split, exports: bool) -> dict[str, float]:
     row = {"fit": seconds(model.fit, split.X, split.y)}
     row["predict"] = least_seconds(partial(model.predict, split.X_test), 3)
-    if getattr(model, "loss", "") != "quantile":  # its score is not the MLP's
+    # A quantile's score is not the MLP's, and the constraint need not be true.
+    params = model.get_params()
+    if params.get("loss") != "quantile" and not params.get("monotonic_cst"):
         row["score"] = model.score(split.X_test, split.y_test)
-    if not isinstance(model, Pipeline) and getattr(model, "estimators", "") != "mixed":
+    if exports and not isinstance(model, Pipeline):
         row["onnx"] = _onnx_seconds(model, split.X_test)
     return row
 
 
 def _onnx_seconds(model: Any, X: Any) -> float:
     """The time in which onnxruntime predicts the rows, on one thread."""
-    X = X.toarray() if sparse.issparse(X) else X
+    X = _dense(X)
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
     graph = to_onnx(model, X[:1]).SerializeToString()
     session = onnxruntime.InferenceSession(graph, settings)
-    feed = {
-        put.name: X[[put.name]].to_numpy() if isinstance(X, pd.DataFrame) else X
-        for put in session.get_inputs()
-    }
-    return least_seconds(partial(session.run, None, feed), 2)
+    return least_seconds(partial(session.run, None, to_feed(session, X)), 2)
+
+
+def _dense(X: Any) -> Any:
+    return X.toarray() if sparse.issparse(X) else X
 
 
 def _entry_points(model: Any, split: Split) -> dict[str, float]:
+    """The times of further calls, for a fitted model."""
     key = next(k for k in model.get_params() if k.split("__")[-1] == "alpha")
     search = GridSearchCV(
         model, {key: [0.1, 3]}, cv=2, refit=False, error_score="raise"
@@ -140,6 +154,9 @@ def _entry_points(model: Any, split: Split) -> dict[str, float]:
     row = {"search": seconds(search.fit, split.X, split.y)}
     if is_classifier(model):
         row["partial_fit"] = seconds(_one_pass, clone(model), split.X, split.y)
+    if not isinstance(model, Pipeline):
+        X, background = _dense(split.X_test[:10]), _dense(split.X[:20])
+        row["explain"] = seconds(swarm.explain, model, X, background) / 10
     return row
 
 
@@ -153,7 +170,8 @@ def _one_pass(model: Any, X: Any, y: np.ndarray) -> None:
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    peer = results.groupby(["shape", "rival"])[[*_TIMED, "score"]].transform("first")
+    peer = results[[*_TIMED, "score"]].where(results.model == results.rival)
+    peer = peer.groupby([results["shape"], results.rival]).transform("first")
     ours = results.assign(
         **{column: peer[column] / results[column] for column in _TIMED}
     )
@@ -161,6 +179,7 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
         "{:+.3f}".format, na_action="ignore"
     )
     ours["onnx"] = results.predict / results.onnx
+    ours["explain"] = 1000 * results.explain
     ours = ours[ours.model != ours.rival]
 
     def table(column: str) -> pd.DataFrame:
@@ -170,7 +189,8 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     entry_points = {name: table(name) for name in ("partial_fit", "search")}
     return {
         **{
-            f"width-{name}": table(name) for name in ("fit", "predict", "onnx", "score")
+            f"width-{name}": table(name)
+            for name in ("fit", "predict", "onnx", "score", "explain")
         },
         "width-calls": pd.concat(entry_points, names=["call"]),
     }
