@@ -6,6 +6,8 @@ import polars as pl
 import pyarrow as pa
 from sklearn.base import is_classifier
 
+from sklearn_swarm.encoding import as_table, learn_schema, read
+
 
 def raw_table(n_rows=240, seed=0):
     """The table and a numeric target that depends on most of its columns."""
@@ -42,6 +44,19 @@ def target_for(model, y):
     if not is_classifier(model):
         return y
     return np.array(["low", "mid", "top"])[np.digitize(y, np.quantile(y, [0.3, 0.7]))]
+
+
+def schema_of(X, categorical="from_dtype"):
+    table = as_table(X)
+    return learn_schema(table, categorical, np.arange(table.shape[0]))
+
+
+def matrix_of(X, schema=None):
+    return np.asarray(read(as_table(X), schema or schema_of(X))[:], float)
+
+
+def column(values, dtype=None):
+    return pd.DataFrame({"x": pd.Series(values, dtype=dtype)})
 
 
 def _objects(table):

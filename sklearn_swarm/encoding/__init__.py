@@ -5,11 +5,11 @@ from ._categories import folds_of
 from ._components import reduced
 from ._copies import copy_groups
 from ._encoder import Encoder, stays_sparse
+from ._frames import as_table
 from ._names import describe, output_names
 from ._phrases import Phrases
 from ._reading import (
     Schema,
-    as_table,
     column_names,
     layout,
     learn_schema,

@@ -1,70 +1,122 @@
 """Getting cells out of a narwhals frame or an array, and naming their column."""
 
-import datetime as dt
-from collections.abc import Callable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from sklearn.utils import check_array
 
 from .._utils._typing import Array
-from ._cells import time_zone
+from ._cells import are_plain_numbers, is_gap
+from ._dates import on_clock, zone_name
+
+#: Up to here, converting a frame whole is quicker than asking it for each column.
+FEW_ROWS = 64
 
 
-def columns_of(table: Any) -> Iterator[Any]:
-    """Each column, as a series or an array."""
-    return table.iter_columns() if isinstance(table, nw.DataFrame) else iter(table.T)
+def as_table(X: Any) -> Any:
+    """`X` as a narwhals frame, a two-dimensional array or a CSR matrix."""
+    if not isinstance(X, np.ndarray):
+        frame = nw.from_native(X, pass_through=True)
+        if isinstance(frame, nw.LazyFrame):
+            raise TypeError("X is a lazy frame. Collect it first.")
+        if isinstance(frame, nw.DataFrame):
+            if 0 not in frame.shape:
+                return frame
+            X = np.empty(frame.shape)  # for scikit-learn's usual message
+        elif isinstance(X, list | tuple):
+            # NumPy would make every cell text, and as wide as the longest.
+            cells = np.array(X, dtype=object)
+            texts = (issubclass(t, str | bytes) for t in set(map(type, cells.flat)))
+            X = cells if any(texts) else X
+    elif type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
+        return X
+    if np.ma.is_masked(X):
+        X = X.astype(object).filled(np.nan)
+    return check_array(X, "csr", dtype=None, ensure_all_finite=False, input_name="X")
 
 
-def cells_of(frame: Any) -> Array:
-    """A frame as Python objects. A common numeric type would alter some of them."""
-    if frame.implementation.is_pandas():
-        return frame.to_native().to_numpy(object)
-    cells = (cell for row in frame.rows() for cell in row)
-    return np.fromiter(cells, object).reshape(frame.shape)
+def columns_of(table: Any, numeric: list[int] | None = None) -> list[Any]:
+    """Each column, as a series or an array.
+
+    A caller that needs only their cells lists the `numeric` ones, which may be floats.
+    """
+    is_frame = isinstance(table, nw.DataFrame)
+    if numeric is None or table.shape[0] > FEW_ROWS:
+        return [*(table.iter_columns() if is_frame else table.T)]
+    if is_frame and table.implementation.is_pandas():
+        table = table.to_native().to_numpy(object)  # a common type would alter some
+    elif is_frame:
+        cells = (cell for row in table.rows() for cell in row)
+        table = np.fromiter(cells, object).reshape(table.shape)
+    columns = [*table.T]
+    if are_plain_numbers(block := table[:, numeric]):
+        for place, numbers in zip(numeric, block.T.astype(float), strict=True):
+            columns[place] = numbers
+    return columns
 
 
 def values_of(column: Any, zone: str | None) -> Array:
-    """A column as an array. Times with a zone are given on the clock of `zone`."""
+    """A column as an array. Zoned times are on the clock of `zone`, or on their own."""
     if isinstance(column, np.ndarray):
         return column
     dtype = column.dtype
-    if getattr(dtype, "time_zone", None):
-        return _clock_times(column, zone)
-    # to_numpy spreads nested cells over columns, and fills the gaps in pyarrow's codes.
-    nested = isinstance(dtype, nw.Struct | nw.Array)
-    if nested or (column.implementation.is_pyarrow() and dtype == nw.Categorical):
+    if getattr(dtype, "time_zone", None) and (zone := zone or zone_of(column)):
+        utc = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return on_clock(utc.to_numpy(), zone)
+    # to_numpy spreads nested cells over columns, fills the gaps in pyarrow's codes,
+    # drops time zones, and has no type for the widest integers.
+    if (
+        isinstance(dtype, nw.Struct | nw.Array | nw.Int128 | nw.UInt128)
+        or getattr(dtype, "time_zone", None)
+        or (column.implementation.is_pyarrow() and dtype == nw.Categorical)
+    ):
         return np.fromiter(column.to_list(), object)
     return column.to_numpy()
 
 
-def _clock_times(column: Any, zone: str | None) -> Array:
-    native = column.to_native()
-    if column.implementation.is_pandas() and hasattr(native.dtype, "pyarrow_dtype"):
-        # pandas 2 would give UTC for the clock time of an Arrow type.
-        native = native.astype(f"datetime64[us, {column.dtype.time_zone}]")
-        column = nw.from_native(native, series_only=True)
-    clock, shift = zone and time_zone(zone), dt.timedelta()
-    if isinstance(clock, dt.timezone):  # polars takes no fixed offset
-        zone, shift = "UTC", clock.utcoffset(None)
-    if zone:
-        column = column.dt.convert_time_zone(zone)
-    return column.dt.replace_time_zone(None).to_numpy() + np.timedelta64(shift)
-
-
-def map_cells(convert: Callable[[Array], Array], column: Any) -> Array:
-    """``convert(values)``, with no Python object for each row of a frame's text."""
+def distinct(column: Any) -> tuple[list[Any], Array]:
+    """A column's distinct cells as Python objects, and each row's place among them."""
     if isinstance(column, nw.Series):
-        native, library = column.to_native(), column.implementation
-        if library.is_polars() and column.dtype == nw.String:
-            cells = native.unique()
-            return native.replace_strict(cells, convert(cells.to_numpy())).to_numpy()
-        extended = library.is_pandas() and not isinstance(native.dtype, np.dtype)
-        if extended and native.dtype.kind == "O":
-            places, cells = native.array.factorize()  # a gap's place is -1
-            return convert(np.append(np.asarray(cells, object), [None]))[places]
-    return convert(values_of(column, None))
+        native, library, dtype = column.to_native(), column.implementation, column.dtype
+        # These two make no Python object for each row of text.
+        if library.is_polars() and dtype == nw.String:
+            found = native.unique()
+            index = native.replace_strict(found, np.arange(len(found))).to_numpy()
+            return found.to_list(), index
+        if (
+            library.is_pandas()
+            and isinstance(dtype, nw.String | nw.Categorical)
+            and native.dtype != object
+        ):
+            index, found = native.array.factorize()  # a gap's place is -1
+            return [*found.tolist(), None], index
+        # Beside a gap, to_numpy would round long integers to floats.
+        if dtype.is_integer() or getattr(dtype, "time_zone", None):
+            column = np.fromiter(column.to_list(), object)
+    values = values_of(column, None)
+    if values.dtype.kind in "Mm":  # nanoseconds would turn into integers
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    cells = values.tolist()
+    if not all(issubclass(kind, Hashable) for kind in set(map(type, cells))):
+        cells = [c.tolist() if isinstance(c, np.ndarray) else c for c in cells]
+        cells = [cell if isinstance(cell, Hashable) else str(cell) for cell in cells]
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    return [*places], np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+
+
+def zone_of(column: Any) -> str | None:
+    """The name of the time zone that a column's dates share, if they have one."""
+    if getattr(column.dtype, "time_zone", None):
+        cells = column.drop_nulls().head(1).to_list()
+    else:
+        cells = column if isinstance(column, np.ndarray) else column.to_numpy()
+        cells = cells.tolist() if cells.dtype == object else []
+    dates = (cell for cell in cells if hasattr(cell, "year") and not is_gap(cell))
+    names = {zone_name(getattr(date, "tzinfo", None)) for date in dates}
+    return names.pop() if len(names) == 1 else None
 
 
 def name_of(table: Any, place: int) -> Any:
@@ -77,6 +129,6 @@ def naming(table: Any, place: int) -> Iterator[None]:
     """Put the column's name into an error about its cells."""
     try:
         yield
-    except ValueError as error:
+    except (ValueError, NotImplementedError) as error:  # as for some Arrow types
         name = name_of(table, place)
         raise ValueError(f"Column {name!r} of X cannot be read: {error}.") from None

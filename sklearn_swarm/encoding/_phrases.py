@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from hashlib import blake2b
+
+import numpy as np
 
 from .._utils._typing import Array, Matrix
 
-#: Only this many characters of a phrase are read.
-MAX_LENGTH = 5000
 _WORDS = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])").findall
 
 
@@ -20,6 +19,13 @@ class Phrases:
     index: Array
     #: The values' hashed terms, which the encoder works out once.
     terms: dict[bool, Matrix] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, names: list[str | None], index: Array) -> "Phrases":
+        """From names that may repeat or be None. Their order leaves no trace."""
+        values = sorted({name for name in names if name is not None})
+        places: dict[str | None, int] = {name: n for n, name in enumerate(values)}
+        return cls(values, np.array([places.get(name, -1) for name in names])[index])
 
 
 def is_prose(counts: Counter[str]) -> bool:
@@ -40,8 +46,3 @@ def is_prose(counts: Counter[str]) -> bool:
     if n_lone >= max(20, counts.total() / 50):
         return 2 * sum(telling) >= len(sample)
     return len(counts) > 32 and sum(telling) >= max(1.5 * len(sample), 4 * len(telling))
-
-
-def digest(level: str) -> str:
-    """What stands for a phrase in a saved model, which must not hold its text."""
-    return blake2b(level.encode(errors="replace"), digest_size=8).hexdigest()

@@ -1,51 +1,43 @@
 """From any table that users hold to one matrix of numbers and codes.
 
-The matrix has a column for each number, duration and category, and four for a date.
 A schema says how to read each input column. It is a list of plain dicts, each with a
-``kind``. A category has ``levels``, a date has a ``zone``, and a number or a date that
-was spelt out has ``text``.
+``kind``, and with these keys where they apply:
+
+- ``levels`` and ``aliases`` give a category's codes, and ``prose`` marks phrases;
+- ``zone`` names the clock of any dates, and ``seasons`` adds their day and season;
+- ``text`` marks numbers or times that are spelt out, in a ``style`` that may be
+  ``plain``. A category has a ``style`` if its levels start with a number.
+
+Release 0.3.0 wrote only ``levels``, ``zone`` and ``text``.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import check_array
 
-from .._utils._defaults import FEW_LEVELS
 from .._utils._typing import Array, Matrix
-from ._cells import (
-    CALENDAR,
-    are_plain_numbers,
-    as_codes,
-    as_numbers,
-    calendar,
-    hashable_cells,
-    kind_of,
-    level_of,
-    zone_of,
-)
-from ._frames import cells_of, columns_of, map_cells, name_of, naming, values_of
-from ._phrases import MAX_LENGTH, Phrases, digest, is_prose
-from ._text import parse, warn_if_unread, written_kind
+from ._cells import as_numbers, kind_of
+from ._dates import CALENDAR, SEASONS, calendar
+from ._frames import FEW_ROWS, columns_of, distinct, name_of, naming, values_of, zone_of
+from ._levels import codes_of, count_levels, learn_levels, level_of
+from ._parsing import learn_text, parse
+from ._phrases import Phrases, is_prose
 
-Schema = list[dict[str, Any]]
+Entry = dict[str, Any]
+Schema = list[Entry]
 
-#: Up to here, converting a frame whole is quicker than asking it for each column.
-_FEW_ROWS = 64
 _NUMERIC = ("number", "empty")
 
 
 class Columns:
     """A matrix that leaves its columns where they are, and copies only rows."""
 
-    def __init__(self, columns: list[Array]) -> None:
+    def __init__(self, columns: Sequence[Array], phrases: dict[int, Phrases]) -> None:
         self._columns, self.shape = columns, (len(columns[0]), len(columns))
-        self.phrases: dict[int, Phrases] = {}
+        self.phrases = phrases
 
     def __getitem__(self, rows: Array | slice) -> Array:
         return np.array([column[rows] for column in self._columns], np.float64).T
@@ -54,25 +46,6 @@ class Columns:
 def phrases_of(matrix: Matrix) -> dict[int, Phrases]:
     """The text behind each column of a matrix that holds the codes of phrases."""
     return matrix.phrases if isinstance(matrix, Columns) else {}
-
-
-def as_table(X: Any) -> Any:
-    """`X` as a narwhals frame, a two-dimensional array or a CSR matrix."""
-    if not isinstance(X, np.ndarray):
-        frame = nw.from_native(X, pass_through=True)
-        if isinstance(frame, nw.LazyFrame):
-            raise TypeError("X is a lazy frame. Collect it first.")
-        if isinstance(frame, nw.DataFrame):
-            if 0 not in frame.shape:
-                return frame
-            X = np.empty(frame.shape)  # for scikit-learn's usual message
-        elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-            X = np.array(X, dtype=object)  # or NumPy would turn the numbers into text
-    elif type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
-        return X
-    if np.ma.is_masked(X):
-        X = X.astype(object).filled(np.nan)
-    return check_array(X, "csr", dtype=None, ensure_all_finite=False, input_name="X")
 
 
 def number_schema(n_columns: int) -> Schema:
@@ -94,63 +67,73 @@ def learn_schema(table: Any, categorical: Any, rows: Array) -> Schema:
         )
         with naming(table, place):
             name = name_of(table, place)
-            entry = _learn_column(column, rows, name, chosen[place] or typed)
-        free = entry["kind"] == "category" and not chosen[place]
-        if free and is_prose(_counts(values_of(column, None)[rows])):
-            levels = {digest(k): code for k, code in entry["levels"].items()}
-            entry |= {"levels": levels, "prose": True}
-        schema.append(entry)
+            schema.append(_learn_column(column, rows, name, chosen[place], typed))
     return schema
 
 
-def _learn_column(column: Any, rows: Array, name: Any, coded: bool) -> dict[str, Any]:
-    values = values_of(column, None)
-    if not coded and (kind := kind_of(values)) != "category":
-        return {"kind": kind, "zone": zone_of(column) if kind == "date" else None}
-    counts = _counts(values[rows])
-    if not coded:
-        if written := written_kind(counts):
-            return {"kind": written, "zone": None, "text": True}
-        warn_if_unread(counts, name)
-    # Among many levels, a lone one, such as an id, says nothing.
-    few = len(counts) <= FEW_LEVELS
-    kept = sorted(level for level, count in counts.items() if few or count > 1)
-    return {"kind": "category", "levels": {k: code for code, k in enumerate(kept)}}
+def _learn_column(
+    column: Any, rows: Array, name: Any, named: bool, typed: bool
+) -> Entry:
+    kind = "category" if named or typed else kind_of(values_of(column, None))
+    entry: Entry = {"kind": kind, "zone": zone_of(column) if kind == "date" else None}
+    if kind == "category":
+        cells, index = distinct(column)
+        entry["zone"] = zone_of(np.fromiter(cells, object))
+        counts = count_levels(cells, index[rows], entry["zone"])
+        entry |= {} if named or typed else learn_text(counts, name)
+    if entry["kind"] == "category":
+        entry |= learn_levels(counts, entry["zone"], not named and is_prose(counts))
+    return entry | {"seasons": True} if entry["kind"] == "date" else entry
 
 
 def read(table: Any, schema: Schema) -> Matrix:
     """The matrix of a table. Gaps in numbers are NaN, and infinities are refused."""
-    if _holds_numbers(table) and all(entry["kind"] in _NUMERIC for entry in schema):
+    numeric = [n for n, entry in enumerate(schema) if entry["kind"] in _NUMERIC]
+    if _holds_numbers(table) and len(numeric) == len(schema):
         return _finite_numbers(table)
     if issparse(table):
         raise ValueError("X is sparse, but it held categories or dates in fit.")
-    prose = [n for n, entry in enumerate(schema) if "prose" in entry]
-    if table.shape[0] <= _FEW_ROWS and not prose:
-        return _read_few(table, schema)
-    columns = [*columns_of(table)]
-    pairs = enumerate(zip(columns, schema, strict=True))
-    matrix = Columns([part for n, pair in pairs for part in _read(table, n, *pair)])
-    for n in prose:
-        names = [*map(level_of, hashable_cells(values_of(columns[n], None)))]
-        places = {k: i for i, k in enumerate(sorted({*names} - {None}))}  # type: ignore[type-var]
-        matrix.phrases[int(layout(schema)[0].searchsorted(n))] = Phrases(
-            [str(name)[:MAX_LENGTH] for name in places],
-            np.array([places.get(name, -1) for name in names]),
-        )
-    return matrix
-
-
-def _read_few(table: Any, schema: Schema) -> Array:
-    """The same matrix in fewer calls: plain numbers are converted all at once."""
-    cells = cells_of(table) if isinstance(table, nw.DataFrame) else table
-    places = [n for n, entry in enumerate(schema) if entry["kind"] in _NUMERIC]
-    block, ready = cells[:, places], {}
-    if are_plain_numbers(block) and not np.isinf(block := block.astype(float)).any():
-        ready = dict(zip(places, block.T, strict=True))
     parts: list[Array] = []
-    for n, entry in enumerate(schema):
-        parts += [ready[n]] if n in ready else _read(table, n, cells[:, n], entry)
-    return np.array(parts, np.float64).T
+    phrases = {}
+    for place, column in enumerate(columns_of(table, numeric)):
+        entry = schema[place]
+        if entry["kind"] == "number" and getattr(column.dtype, "kind", "") == "f":
+            parts.append(column)
+            continue
+        with naming(table, place):
+            if entry["kind"] == "category":
+                cells, index = distinct(column)
+                names = [level_of(cell, entry) for cell in cells]
+                if "prose" in entry:
+                    phrases[len(parts)] = Phrases.of(names, index)
+                parts.append(codes_of(names, entry)[index])
+                if "style" in entry:
+                    parts.append(parse(cells, entry, None)[index])
+                continue
+            name = name_of(table, place) if "text" in entry else None
+            parts.append(numbers_of(column, entry, name))
+        if entry["kind"] == "date":
+            parts += calendar(parts[-1], "seasons" in entry)
+    block = np.array(parts, np.float64) if table.shape[0] <= FEW_ROWS else None
+    if block is None or np.isinf(block).any():
+        for place, part in zip(layout(schema)[0].tolist(), parts, strict=True):
+            if part.dtype.kind == "f" and np.isinf(part).any():
+                _refuse_infinity(table, place)
+    return Columns(parts, phrases) if block is None or phrases else block.T
+
+
+def numbers_of(column: Any, entry: Entry, name: Any) -> Array:
+    """A column's numbers, or its seconds if its `entry` is for dates or durations."""
+    kind, zone = entry["kind"], entry.get("zone")
+    if "text" in entry:
+        cells, index = distinct(column)
+        found = kind_of(values := np.fromiter(cells, object))
+        if found == "category" or (
+            found == kind and entry.get("style", {}).get("offsets")
+        ):
+            return parse(cells, entry, name)[index]
+        return as_numbers(values, kind, None)[index]  # no stray word, or converted
+    return as_numbers(values_of(column, zone), kind, zone)
 
 
 def _finite_numbers(table: Matrix) -> Matrix:
@@ -158,8 +141,7 @@ def _finite_numbers(table: Matrix) -> Matrix:
     if values.dtype.kind == "f" and np.isinf(values).any():
         infinite = np.isinf(values)
         places = table.indices[infinite] if issparse(table) else infinite.nonzero()[1]
-        with naming(table, int(places[0])):
-            _refuse_infinity()
+        _refuse_infinity(table, int(places[0]))
     return table
 
 
@@ -169,12 +151,7 @@ def layout(schema: Schema) -> tuple[Array, Array]:
     Numbers have no codes. A category has one per level, one for a gap and one for
     any other level.
     """
-    sizes = [
-        [len(entry["levels"]) + 2]
-        if entry["kind"] == "category"
-        else [0] + [n + 2 for n in CALENDAR.values()] * (entry["kind"] == "date")
-        for entry in schema
-    ]
+    sizes = [[size for _, size in _parts(entry)] for entry in schema]
     sources = np.repeat(np.arange(len(schema)), [*map(len, sizes)])
     return sources, np.array([size for column in sizes for size in column])
 
@@ -183,52 +160,32 @@ def column_names(schema: Schema, inputs: Sequence[str]) -> list[tuple[str, list[
     """For each column of the matrix, its name and those of its codes but the last."""
     names = []
     for name, entry in zip(inputs, schema, strict=True):
-        names.append((name, [*entry.get("levels", ()), "missing"]))
-        for part, size in CALENDAR.items() if entry["kind"] == "date" else ():
-            codes = [str(code + (part != "hour")) for code in range(size)]
-            names.append((f"{name}_{part}", [*codes, "missing"]))
+        for suffix, size in _parts(entry):
+            numbered = (str(code + (suffix != "_hour")) for code in range(size - 2))
+            levels = numbered if suffix else entry.get("levels", ())
+            names.append((name + suffix, [*levels, "missing"]))
     return names
 
 
-def _read(table: Any, place: int, column: Any, entry: dict[str, Any]) -> list[Array]:
-    """The columns of the matrix that one of the table's gives."""
-    if "prose" in entry:
-        names = map(level_of, hashable_cells(values_of(column, None)))
-        column = np.array([None if k is None else digest(k) for k in names], object)
+def _parts(entry: Entry) -> list[tuple[str, int]]:
+    """The suffix and the number of codes of each matrix column of an input."""
     if entry["kind"] == "category":
-        return [map_cells(partial(as_codes, levels=entry["levels"]), column)]
+        return [("", len(entry["levels"]) + 2)] + [("_number", 0)] * ("style" in entry)
+    if entry["kind"] != "date":
+        return [("", 0)]
+    coded = [(f"_{part}", n_levels + 2) for part, n_levels in CALENDAR.items()]
+    return [("", 0), *coded] + [
+        (f"_{part}", 0) for part in SEASONS if "seasons" in entry
+    ]
+
+
+def _refuse_infinity(table: Any, place: int) -> None:
     with naming(table, place):
-        numbers = numbers_of(column, entry)
-    return [numbers, *calendar(numbers)] if entry["kind"] == "date" else [numbers]
-
-
-def numbers_of(column: Any, entry: dict[str, Any]) -> Array:
-    """A column's numbers, or its seconds if its `entry` is for dates or durations."""
-    kind, zone = entry["kind"], entry.get("zone")
-    if entry.get("text"):
-        numbers = map_cells(partial(parse, kind=kind), column)
-    else:
-        numbers = as_numbers(values_of(column, zone), kind, zone)
-    if numbers.dtype.kind == "f" and np.isinf(numbers).any():
-        _refuse_infinity()
-    return numbers
-
-
-def _refuse_infinity() -> None:
-    raise ValueError("it contains infinity. Replace that with NaN or with a number")
+        raise ValueError("it contains infinity. Replace that with NaN or with a number")
 
 
 def _holds_numbers(table: Any) -> bool:
     return not isinstance(table, nw.DataFrame) and table.dtype.kind in "biuf"
-
-
-def _counts(values: Array) -> Counter[str]:
-    """How often each level occurs."""
-    counts: Counter[Any] = Counter()
-    for cell, count in Counter(hashable_cells(values)).items():
-        counts[level_of(cell)] += count
-    counts.pop(None, None)
-    return counts
 
 
 def _chosen_columns(table: Any, categorical: Any) -> Array:

@@ -23,7 +23,7 @@ CATEGORICAL_DOC = """\
 categorical_features : array-like, "from_dtype" or None, default="from_dtype"
     The names, places or mask of columns whose numbers are codes. ``"from_dtype"`` takes
     those of a categorical type. Other text is read as categories too, unless it spells
-    out numbers or ISO dates.
+    out numbers, dates or times.
 """
 
 
@@ -58,10 +58,20 @@ def accept_raw_tables(tags: Tags) -> Tags:
 def _checked(model: Any, X: Any, n_rows: int | None, reset: bool) -> Any:
     table = as_table(X)
     columns = getattr(table, "columns", None)
+    fitted = [] if reset else list(getattr(model, "feature_names_in_", ()))
     # scikit-learn's check takes longer than a prediction for one row.
-    if reset or columns != list(getattr(model, "feature_names_in_", ())):
+    if reset or columns != fitted:
         named = table if columns is None else X
+        # Before release 1.9, it does not see the names of a polars 2 frame.
+        unseen = columns is not None and table.implementation.is_polars()
+        if unseen and fitted:
+            raise ValueError(
+                "The feature names should match those that were passed during fit, "
+                f"in the same order. Expected {fitted}, got {columns}."
+            )
         validate_data(model, named, skip_check_array=True, reset=reset)
+        if unseen and reset:
+            model.feature_names_in_ = np.array(columns, object)
     if n_rows not in (None, table.shape[0]):
         raise ValueError(
             "Found input variables with inconsistent numbers of samples: "

@@ -10,11 +10,12 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from ..encoding import Schema, as_table
-from ..encoding._cells import kind_of, zone_of
-from ..encoding._frames import columns_of, values_of
+from ..encoding._cells import kind_of
+from ..encoding._frames import columns_of, values_of, zone_of
 from ._converters import ESTIMATORS, encoders_of, is_single
 from ._feed import NOTES, TIMES, places_of
 from ._graph import skl2onnx, types
+from ._reading import needs_feed
 
 _TENSORS = {
     "object": types.StringTensorType,
@@ -30,6 +31,9 @@ _TENSORS = {
     "uint16": types.UInt16TensorType,
     "uint32": types.UInt32TensorType,
     "uint64": types.UInt64TensorType,
+}
+_STAND_INS = dict.fromkeys(["int16", "uint16", "uint64"], types.Int32TensorType) | {
+    "float16": types.DoubleTensorType
 }
 
 
@@ -56,13 +60,27 @@ def to_onnx(model: Any, X: Any = None, **options: Any) -> Any:
     table, schema = as_table(X), _schema_of(model)
     if isinstance(table, nw.DataFrame):
         dtypes, notes = _frame_inputs(model, table, schema)
-        width = 1
+        pairs = {n for n in notes if needs_feed(notes[n]) and dtypes[n].kind == "O"}
+        widths = [1 + (name in pairs) for name in dtypes]
     else:
-        dtypes, notes, width = {"X": _array_type(table, schema)}, {}, table.shape[1]
+        dtypes, notes = {"X": _array_type(table, schema)}, {}
+        widths = [table.shape[1]]
+        if schema and dtypes["X"].kind == "O":
+            notes["X"] = schema
+            widths[0] += sum(map(needs_feed, schema))
     if is_classifier(model) and not is_single(dtypes.values()):
         options.setdefault("options", {"zipmap": False})  # ZipMap has only float32
-    inputs = [(name, _TENSORS[t.name]([None, width])) for name, t in dtypes.items()]
+    inputs = [
+        (name, _TENSORS[dtypes[name].name]([None, width]))
+        for name, width in zip(dtypes, widths, strict=True)
+    ]
+    # skl2onnx guesses its outputs' type from the first input, and knows few types.
+    # Our own graphs begin with a cast, so another type can stand in for a while.
+    name, first = inputs[0]
+    if schema and (stand_in := _STAND_INS.get(dtypes[name].name)):
+        inputs[0] = name, stand_in(first.shape)
     graph = skl2onnx.to_onnx(model, initial_types=inputs, **options)
+    graph.graph.input[0].type.CopyFrom(first.to_onnx_type())
     _name_inputs(graph.graph, [*dtypes])
     graph.metadata_props.add(key=NOTES, value=json.dumps(notes))
     return graph
@@ -100,30 +118,38 @@ def _frame_inputs(
             f"X has {len(names)} columns, but the model was fitted on {len(schema)}."
         )
     dtypes: dict[str, np.dtype] = {}
-    columns, notes = [*columns_of(frame)], {}
+    columns, notes = columns_of(frame), {}
     for number, place in enumerate(places_of(frame, names)):
-        name, kind = names[number], kind_of(values_of(columns[place], None))
+        name, column = names[number], columns[place]
+        kind = kind_of(values_of(column, None))
         entry: dict[str, Any] = schema[number] if schema else {"kind": kind}
         if not schema and kind == "date":
-            entry["zone"] = zone_of(columns[place])
-        if entry["kind"] in TIMES and kind != "category":
-            dtypes[name] = np.dtype(np.float64)
-        else:  # the type of frame[[name]].to_numpy()
-            dtype = np.asarray(frame[:, [place]].to_native()).dtype
-            dtypes[name] = dtype if dtype.kind in "biuf" else np.dtype(object)
-        if schema or kind in TIMES:
-            notes[name] = {key: entry[key] for key in entry if key != "levels"}
+            entry["zone"] = zone_of(column)
+        if not name:  # which in a graph stands for no input at all
+            name, entry = "_" * (1 + max(map(len, names))), entry | {"column": name}
+        dtype = np.asarray(frame[:, [place]].to_native()).dtype  # as to_numpy gives
+        if needs_feed(entry):
+            dtype = np.dtype(object if "levels" in entry else np.float64)
+        elif entry["kind"] in TIMES and kind != "category":
+            dtype = np.dtype(np.float64)
+        elif (
+            dtype.kind == "f"
+            and column.dtype == nw.Int64
+            and max(map(len, entry.get("levels", ())), default=0) > 15
+        ):
+            dtype = np.dtype(np.int64)  # beside a gap, long codes would be rounded
+        dtypes[name] = dtype if dtype.kind in "biuf" else np.dtype(object)
+        if schema or kind in TIMES or "column" in entry:
+            notes[name] = entry
     return dtypes, notes
 
 
 def _name_inputs(graph: Any, names: list[str]) -> None:
     """skl2onnx gives an output its name, such as "label", even if a column has it."""
-    swaps = {
-        given.name: name
-        for given, name in zip(graph.input, names, strict=True)
-        if given.name != name
-    }
-    swaps |= {name: other for other, name in swaps.items()}
+    given = [value.name for value in graph.input]
+    freed = sorted({*given} - {*names})
+    swaps = dict(zip(sorted({*names} - {*given}), freed, strict=True))
+    swaps |= dict(zip(given, names, strict=True))
     for value in *graph.input, *graph.output:
         value.name = swaps.get(value.name, value.name)
     for node in graph.node:

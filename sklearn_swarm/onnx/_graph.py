@@ -1,5 +1,6 @@
 """Writing ONNX nodes as function calls."""
 
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,32 @@ class Graph:
         return self._node("TopK", (x, [n_columns]), outputs, {"largest": 0})
 
     def split(self, x: str, mark: str, n_parts: int) -> list[str]:
-        """The first parts of each text in a column, with "" for any that it lacks."""
-        padded = self("StringConcat", x, self.text(mark * n_parts + "end"))
+        """The first parts of each text in a column, with "" for any that it lacks.
+
+        The mark "" stands for any run of spaces.
+        """
+        padded = self.join(x, self.text(mark * n_parts + " end"))
         outputs = [self._fresh("parts"), self._fresh("lengths")]
         parts = self._node("StringSplit", (padded,), outputs, {"delimiter": mark})
         return [self("Gather", parts, place, axis=2) for place in range(n_parts)]
+
+    def join(self, *texts: str) -> str:
+        """Each row's texts, end to end."""
+        return reduce(partial(self, "StringConcat"), texts)
+
+    def number(self, x: str) -> str:
+        """Text as float64. `Cast` gets no decimal point, as it goes by the locale."""
+        if self._container.target_opset < 20:  # which has no operators for text
+            return self.cast(x)
+        (x,) = self.split(x, "", 1)
+        x, power = self.split(self.join(x, self.text("E0")), "E", 2)
+        x, power = self.split(self.join(x, self.text("e"), power), "e", 2)
+        whole, fraction = self.split(x, ".", 2)
+        # The size of "1" and then the fraction tells how many digits that has.
+        size = self("Log", self.cast(self.join(self.text("1"), fraction)))
+        n_digits = self.cast(self("Div", self("Add", size, 0.5), np.log(10)), np.int64)
+        power = self.cast(self("Sub", self.cast(power, np.int64), n_digits), object)
+        return self.cast(self.join(whole, fraction, self.text("e"), power))
 
     def text(self, value: str | list[str]) -> str:
         """A constant that holds text."""

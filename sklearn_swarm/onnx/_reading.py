@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..encoding import Schema
-from ..encoding._cells import TRUTHS
-from ..encoding._text import PATTERNS
+from ..encoding._levels import codes_of
+from ..encoding._parsing import PATTERNS
+from ..encoding._reading import Entry
 from ._dates import calendar, parse_date
 from ._graph import Graph, onnx
 
@@ -22,6 +23,7 @@ class Column(NamedTuple):
 
     name: str
     dtype: np.dtype
+    label: str | int
 
 
 def dtype_of(variable: Any) -> np.dtype:
@@ -30,49 +32,74 @@ def dtype_of(variable: Any) -> np.dtype:
     return np.dtype(onnx.helper.tensor_dtype_to_np_dtype(code))
 
 
+def needs_feed(entry: Entry) -> bool:
+    """Whether a column's text holds a number or a time that only `to_feed` can read.
+
+    As text, such a column is fed as two: its levels, and then its numbers.
+    """
+    return "style" in entry and not entry.get("plain")
+
+
 def read(g: Graph, inputs: list[Any], schema: Schema) -> str:
     """The float64 matrix of skl2onnx's variables, which hold the schema's columns."""
-    plain = all(entry["kind"] == "number" and "text" not in entry for entry in schema)
     widths = [given.type.shape[-1] for given in inputs]
     if len(inputs) == 1 and widths[0] is None:
         widths = [len(schema)]
-    if None not in widths and sum(widths) != len(schema):
+    paired = None not in widths and sum(widths) != len(schema)
+    if paired and not 0 < sum(widths) - len(schema) <= sum(map(needs_feed, schema)):
         raise ValueError(
             f"The input has {sum(widths)} columns, but the model was fitted on "
             f"{len(schema)}."
         )
-    wholes = [Column(given.full_name, dtype_of(given)) for given in inputs]
-    if plain:
-        return g("Concat", *(_numbers(g, whole) for whole in wholes), axis=1)
-    columns = [
-        whole if width == 1 else whole._replace(name=g.take(whole.name, [place]))
-        for whole, width in zip(wholes, widths, strict=True)
-        for place in range(width)
+    wholes = [
+        Column(given.full_name, dtype_of(given), given.raw_name) for given in inputs
     ]
-    pairs = zip(columns, schema, strict=True)
-    return g("Concat", *(x for pair in pairs for x in _read(g, *pair)), axis=1)
-
-
-def _read(g: Graph, column: Column, entry: dict[str, Any]) -> list[str]:
-    kind, text = entry["kind"], column.dtype == object
-    if "prose" in entry:
-        raise ValueError(f"Column {column.name!r} holds phrases, which do not export.")
-    if kind == "category":
-        return [g.cast(_codes(g, column, entry["levels"]))]
-    if kind == "empty" and text:
-        return [g("Add", g.cast(g.look_up(column.name, {"": 0}, 0)), np.nan)]
-    x = (
-        _parse(g, column.name, kind)
-        if text and "text" in entry
-        else _numbers(g, column)
+    if all(entry["kind"] == "number" and "text" not in entry for entry in schema):
+        return g("Concat", *(_numbers(g, whole) for whole in wholes), axis=1)
+    columns = (
+        whole
+        if width == 1
+        else Column(
+            g.take(whole.name, [n]), whole.dtype, whole.label if len(inputs) > 1 else n
+        )
+        for whole, width in zip(wholes, widths, strict=True)
+        for n in range(width)
     )
-    return [x, *calendar(g, x)] if kind == "date" else [x]
+    parts = []
+    for entry, column in zip(schema, columns, strict=False):
+        if "prose" in entry:
+            raise ValueError(
+                f"Column {column.label!r} holds phrases, whose words a graph cannot "
+                "read. Drop it, or name it in categorical_features, and fit again."
+            )
+        if entry["kind"] == "category":
+            parts.append(g.cast(_codes(g, column, entry)))
+        if needs_feed(entry) and (column.dtype == object or "levels" in entry):
+            if not paired:
+                raise ValueError(
+                    f"Column {column.label!r} holds numbers or times in a style that "
+                    "needs to_feed. Export with sklearn_swarm.onnx.to_onnx, from a "
+                    "model whose first step reads the table."
+                )
+            parts.append(_numbers(g, next(columns)))
+        elif entry["kind"] != "category":
+            parts.append(_read(g, column, entry))
+        if entry["kind"] == "date":
+            parts += calendar(g, parts[-1], "seasons" in entry)
+    return g("Concat", *parts, axis=1)
 
 
-def _parse(g: Graph, x: str, kind: str) -> str:
+def _read(g: Graph, column: Column, entry: Entry) -> str:
+    kind, x = entry["kind"], column.name
+    if column.dtype == object and kind == "empty":
+        return g("Add", g.cast(g.look_up(x, {"": 0}, 0)), np.nan)
+    if column.dtype != object or "text" not in entry:
+        return _numbers(g, column)
     found = g("RegexFullMatch", x, pattern=PATTERNS[kind])
     x = g("Where", found, x, g.text("1970-01-01" if kind == "date" else "0"))
-    return g("Where", found, parse_date(g, x) if kind == "date" else g.cast(x), np.nan)
+    offsets = entry.get("style", {}).get("offsets")
+    x = parse_date(g, x, offsets) if kind == "date" else g.number(x)
+    return g("Where", found, x, np.nan)
 
 
 def _numbers(g: Graph, column: Column) -> str:
@@ -81,18 +108,23 @@ def _numbers(g: Graph, column: Column) -> str:
         return g("Where", g("Equal", x, INTEGER_GAP), np.nan, g.cast(x))
     if column.dtype == object:  # numbers or booleans among gaps, spelt out
         word = g.look_up(x, {"False": 0, "True": 1} | dict.fromkeys(TEXT_GAPS, 2), 3)
-        spelt = g("Gather", g.text(["0", "1", "NaN", "0"]), word)
-        x = g("Where", g("Equal", word, 3), x, spelt)
+        spelt = g("Gather", g.text(["0", "1", "0", "0"]), word)
+        x = g.number(g("Where", g("Equal", word, 3), x, spelt))
+        return g("Where", g("Equal", word, 2), np.nan, x)
     return g.cast(x)
 
 
-def _codes(g: Graph, column: Column, levels: dict[str, int]) -> str:
-    x, gap, other = column.name, len(levels), len(levels) + 1
-    levels = {TRUTHS[k]: levels[k] for k in TRUTHS if k in levels} | levels
-    whole, fractions = _numeric_levels(levels)
+def _codes(g: Graph, column: Column, entry: Entry) -> str:
+    x, gap, other = column.name, len(entry["levels"]), len(entry["levels"]) + 1
+    names = [*entry["levels"], *entry.get("aliases", ()), "True", "False", "1", "0"]
+    integers, floats = _numeric_levels(names)
     if column.dtype == object:
-        floats = {f"{number}.0": code for number, code in whole.items()}
-        return g.look_up(x, dict.fromkeys(TEXT_GAPS, gap) | floats | levels, other)
+        spelt = _known({f"{n}.0": str(n) for n in integers}, entry)
+        spelt |= _known({name: name for name in names}, entry)
+        return g.look_up(x, dict.fromkeys(TEXT_GAPS, gap) | spelt, other)
+    whole, fractions = (
+        _known({n: str(n) for n in ns}, entry) for ns in (integers, floats)
+    )
     codes = g.look_up(g.cast(x, np.int64), whole | {INTEGER_GAP: gap}, other)
     if column.dtype.kind != "f":
         return codes
@@ -105,13 +137,19 @@ def _codes(g: Graph, column: Column, levels: dict[str, int]) -> str:
     return g("Where", g("IsNaN", x), gap, codes)
 
 
-def _numeric_levels(levels: dict[str, int]) -> tuple[dict[int, int], dict[float, int]]:
-    """The codes of the levels that are integers, and of those that are fractions."""
-    whole, fractions = {}, {}
-    for level, code in levels.items():
+def _known(names: dict[Any, str], entry: Entry) -> dict[Any, int]:
+    """The code of each key whose name stands for a level."""
+    codes = zip(names, codes_of([*names.values()], entry).tolist(), strict=True)
+    return {key: code for key, code in codes if code < len(entry["levels"])}
+
+
+def _numeric_levels(names: list[str]) -> tuple[list[int], list[float]]:
+    """The integers that the names spell, and their fractions in both precisions."""
+    integers, floats = [], []
+    for name in names:
         with suppress(ValueError):
-            if str(float(level)) == level and not float(level).is_integer():
-                fractions[float(level)] = code
-            elif str(int(level)) == level and abs(int(level)) < -INTEGER_GAP:
-                whole[int(level)] = code
-    return whole, fractions
+            if 0 < (number := float(name)) % 1 < 1:
+                floats += [number, float(np.float32(number))]
+            elif abs(int(name)) < -INTEGER_GAP:
+                integers.append(int(name))
+    return integers, floats

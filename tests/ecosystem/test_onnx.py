@@ -1,4 +1,8 @@
+import locale
 import pickle
+import shutil
+import subprocess
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +13,7 @@ import polars as pl
 import pytest
 import skl2onnx
 from numpy.testing import assert_allclose, assert_array_equal
+from skl2onnx.common.data_types import StringTensorType
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
@@ -271,3 +276,101 @@ def test_a_table_encoder_exports_inside_a_column_transformer():
 def test_a_table_of_nothing_but_ids_exports():
     model = quick(swarm.SCGMLPRegressor).fit(TABLE[["id"]], Y)
     assert_same(session_of(model, TABLE), model, TABLE[["id"]])
+
+
+def styled_table(seed):
+    rng = np.random.default_rng(seed)
+    times = pd.Series(pd.to_datetime(rng.integers(0, 2e9, 80), unit="s"))
+    sizes = rng.lognormal(7, 1, 80).round(1)
+    table = {
+        "price": [f"${size:,}" for size in sizes],
+        "torque": [f"{size}Nm@ {n}00rpm" for n, size in enumerate(sizes)][:40] * 2,
+        "day": times.dt.strftime("%d/%m/%Y"),
+        "time": times.dt.strftime("%H:%M"),
+        "iso": times.dt.strftime("%Y-%m-%d %X+01:00"),
+        "plain": sizes.astype(str),
+        "zip": ["02130", "10001"] * 40,
+        "colour": ["red", "Blue"] * 40,
+    }
+    return pd.DataFrame(table).mask(rng.random((80, 8)) < 0.05)
+
+
+@pytest.mark.parametrize("form", [lambda table: table, lambda t: t.to_numpy(object)])
+def test_to_feed_reads_every_style_and_spelling(form):
+    X, new = form(styled_table(0)), styled_table(1)
+    new["zip"], new["colour"] = new["zip"].astype(float), new["colour"].str.upper()
+    new["plain"], new["iso"] = "$" + new["plain"], new["iso"].str.replace(" ", "  ")
+    model = swarm.TableEncoder().fit(X, Y[:80])
+    assert_same(session_of(model, X), model, form(new))
+
+
+def test_a_column_that_no_graph_can_read_is_refused_by_name():
+    table = styled_table(0)[["plain", "price"]].dropna().astype(object)
+    inputs = [(name, StringTensorType([None, 1])) for name in table]
+    with pytest.raises(ValueError, match=r"Column 'price' .* needs to_feed"):
+        to_onnx(swarm.TableEncoder().fit(table), initial_types=inputs)
+    words = ["red", "green", "old", "new", "big", "small"]
+    table = pd.DataFrame({"title": [*map(" ".join, permutations(words, 3))]})
+    with pytest.raises(ValueError, match="Column 'title' holds phrases"):
+        to_onnx(swarm.TableEncoder().fit(table, Y[:120]), table)
+
+
+@pytest.mark.parametrize("offset", ["Z", "-03:30", "+0545", "+01", "-08", ""])
+def test_the_graph_moves_other_offsets_to_the_fitted_one(offset):
+    table = styled_table(0)[["iso"]]
+    new = pd.DataFrame({"iso": table["iso"].str[:-6] + offset})
+    model = swarm.TableEncoder().fit(table)
+    assert_same(session_of(model, table), model, new, own_columns(new))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new"),
+    [
+        (["02130", "1.0", "TRUE"], [2130, 1, 0]),
+        ([0.1, 0.7, 2.0], np.float32([0.1, 0.7, 2.0])),
+        ([10**17 + 1, 10**17 + 2], pd.array([10**17 + 2, None, 10**17 + 3])),
+    ],
+)
+def test_a_sample_may_spell_the_levels_otherwise(fitted, new):
+    model = swarm.TableEncoder(categorical_features=["x"])
+    model.fit(pd.DataFrame({"x": fitted * 5}))
+    new = pl.from_pandas(pd.DataFrame({"x": new}))
+    assert_same(session_of(model, new), model, new)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint16", "uint64", "float16"])
+@pytest.mark.parametrize("cls", [swarm.SCGMLPClassifier, swarm.SCGMLPRegressor])
+def test_the_first_column_may_have_any_type(cls, dtype):
+    table = TABLE[["count", "income ($)"]].astype({"count": dtype})
+    model = quick(cls)
+    model.fit(table, target_for(model, Y))
+    assert_same(session_of(model, table), model, table)
+
+
+@pytest.mark.parametrize(
+    "names", [["a b", "a_b"], ["a_b", "a b"], ["", "_"], ["1", "é"]]
+)
+def test_columns_may_have_any_names(names):
+    table = TABLE[["count", "income ($)"]].set_axis(names, axis=1)
+    model = quick(swarm.SCGMLPRegressor).fit(table, Y)
+    assert_same(session_of(model, table), model, table)
+
+
+@pytest.fixture
+def decimal_comma(tmp_path, monkeypatch):
+    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales").exists():
+        pytest.skip("No locale can be compiled here.")
+    command = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"]
+    subprocess.run(command, check=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    before = locale.setlocale(locale.LC_NUMERIC)
+    locale.setlocale(locale.LC_NUMERIC, "de_DE")
+    yield
+    locale.setlocale(locale.LC_NUMERIC, before)
+
+
+def test_text_is_read_alike_under_a_locale_with_a_decimal_comma(decimal_comma):
+    table = styled_table(0)[["plain"]].assign(objects=Y[:80].astype(object))
+    table.loc[:4, "plain"] = ["1.25E2", " +.0999e4 ", "-0.05", "70.", "9.99e-1"]
+    model = swarm.TableEncoder(robust=False).fit(table)
+    assert_same(session_of(model, table), model, table, own_columns(table))

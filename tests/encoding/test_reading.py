@@ -1,31 +1,22 @@
 import datetime as dt
+import tracemalloc
 from decimal import Decimal
+from enum import Enum
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_swarm.encoding import as_table, learn_schema, read
-from tests.raw_tables import FORMS, FRAMES, raw_table
+from sklearn_swarm import HACORMLPRegressor, TableEncoder
+from sklearn_swarm.encoding import as_table, column_names, phrases_of, read
+from tests.raw_tables import FORMS, FRAMES, column, matrix_of, raw_table, schema_of
 
 TABLE = raw_table()[0]
 NAN = np.nan
-
-
-def schema_of(X, categorical="from_dtype"):
-    table = as_table(X)
-    return learn_schema(table, categorical, np.arange(table.shape[0]))
-
-
-def matrix_of(X, schema=None):
-    return np.asarray(read(as_table(X), schema or schema_of(X))[:], float)
-
-
-def column(values, dtype=None):
-    return pd.DataFrame({"x": pd.Series(values, dtype=dtype)})
 
 
 @pytest.fixture(params=[1, 70], ids=["few rows", "many rows"])
@@ -58,7 +49,7 @@ def test_times_are_read_on_the_clock_of_the_fitted_zone(first, form, zone, hour)
     for dtype in None, object:
         schema = schema_of(column(times.dt.tz_convert(zone), dtype))
         found = first(column(times.dt.tz_convert("America/Lima")), schema, form)
-        assert_array_equal(found[:, 1:], [[6, 0, hour], [12, 7, 24]])  # July, Monday
+        assert_array_equal(found[:, 1:4], [[6, 0, hour], [12, 7, 24]])  # July, Monday
 
 
 @pytest.mark.parametrize(
@@ -170,14 +161,6 @@ def test_codes_that_look_like_numbers_stay_categories(frame, categorical):
     assert schema_of(frame, categorical)[0]["kind"] == "category"
 
 
-@pytest.mark.parametrize("style", ["{}/01/2020", "{}-Jan-20", "${},000", "{},5", "{}%"])
-def test_numbers_and_dates_in_other_styles_give_a_warning(style):
-    frame = column([style.format(n) for n in range(1, 29)] * 5)
-    with pytest.warns(UserWarning, match="Column 'x' holds dates or numbers as text"):
-        schema_of(frame)
-    schema_of(frame, ["x"])
-
-
 @pytest.mark.parametrize(
     ("categorical", "expected"),
     [
@@ -199,3 +182,172 @@ def test_categorical_features_takes_types_names_places_or_a_mask(categorical, ex
 def test_categorical_features_that_are_no_columns_are_refused(categorical):
     with pytest.raises(ValueError, match="categorical_features must hold names"):
         schema_of(pd.DataFrame({"a": [1], "b": [2]}), categorical)
+
+
+class Colour(str, Enum):  # noqa: UP042
+    RED = "red"
+    BLUE = "blue"
+
+
+NOON = pd.Series(pd.to_datetime(["2020-01-01 12:00", "2020-01-02 12:00"], utc=True))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (["02130", "10001"], [2130, 10001]),
+        (["1.0", "2.50"], [1.0, 2.5]),
+        (["FALSE", "TRUE"], [False, True]),
+        (["blue", "dark red"], ["Blue", " DARK  RED"]),
+        (["caf\u00e9", "12"], ["cafe\u0301", "\uff11\uff12"]),
+        ([0.1, 0.7], np.float32([0.1, 0.7])),
+        ([1, 2.5], [Decimal("1.00"), Decimal("2.50")]),
+        (["blue", "red"], pd.Series([Colour.BLUE, Colour.RED], dtype=object)),
+        (["2020-01-01", "2020-01-02"], [dt.date(2020, 1, 1), dt.date(2020, 1, 2)]),
+        (NOON, NOON.dt.tz_convert("Asia/Tokyo")),
+        (
+            NOON.dt.tz_convert("Asia/Tokyo"),
+            ["2020-01-01T12:00Z", "2020-01-02T13:00+01"],
+        ),
+    ],
+)
+def test_a_level_is_the_same_in_another_spelling(first, one, other):
+    for fitted, new in (column(one), column(other)), (column(other), column(one)):
+        schema = schema_of(fitted, ["x"])
+        assert sorted(first(fitted, schema)) == [0, 1]
+        assert_array_equal(first(new, schema), first(fitted, schema))
+
+
+def test_spellings_seen_side_by_side_stay_apart_and_others_join_the_commonest():
+    schema = schema_of(column(["AB", "Ab", "Ab"]))
+    assert_array_equal(
+        matrix_of(column(["AB", "Ab", "ab", "a b"]), schema).T, [[0, 1, 1, 3]]
+    )
+
+
+def test_a_schema_of_release_0_3_0_reads_as_it_did():
+    schema = [
+        {"kind": "category", "levels": {"1": 0, "red": 1}},
+        {"kind": "number", "zone": None, "text": True},
+        {"kind": "date", "zone": None, "text": True},
+    ]
+    rows = [[True, "1.5", "1970-01-02 01:00+05:00"], ["RED", "$5", "01/02/1970"]]
+    expected = [[0, 1.5, 90_000, 0, 4, 1], [3, NAN, NAN, 12, 7, 24]]
+    assert_array_equal(matrix_of(rows, schema), expected)
+
+
+@pytest.mark.parametrize("form", FRAMES)
+def test_long_ids_keep_their_codes_beside_a_gap(first, form):
+    ids = column([10**17 + 1, 10**17 + 2, None], "Int64")
+    assert_array_equal(first(ids, schema_of(ids[:2], ["x"]), form)[:, 0], [0, 1, 2])
+
+
+@pytest.mark.parametrize("form", FRAMES)
+def test_summer_time_starts_on_the_hour_in_2050_too(first, form):
+    utc = pd.to_datetime(
+        ["2050-03-27 00:59", "2050-03-27 01:00", "2050-07-01 12:00"], utc=True
+    )
+    times = column(utc.tz_convert(ZoneInfo("Europe/Paris")))
+    assert_array_equal(first(times, schema_of(times), form)[:, 3], [1, 3, 14])
+
+
+def test_a_long_cell_in_a_list_costs_its_own_size():
+    rows = [[n, "a"] for n in range(2000)] + [[0, "1" * 100_000 + "x"]]
+    tracemalloc.start()
+    schema = schema_of(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5e6
+    assert max(map(len, schema[1]["levels"])) == 5000
+
+
+def test_a_polars_frame_in_another_order_is_refused():
+    frame = pl.DataFrame({"a": [1.0, 2.0], "b": [3.0, 5.0]})
+    encoder = TableEncoder().fit(frame)
+    assert list(encoder.feature_names_in_) == ["a", "b"]
+    with pytest.raises(ValueError, match="feature names should match"):
+        encoder.transform(frame.select("b", "a"))
+
+
+def arrow(values, dtype):
+    return pa.table({"x": pa.array(values, dtype)})
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda v: pl.DataFrame({"x": pl.Series(v, dtype=pl.Int128)}),
+        lambda v: pl.DataFrame({"x": pl.Series(v, dtype=pl.Decimal(9, 2))}),
+        lambda v: arrow([[n] for n in v], pa.list_(pa.int64())),
+        lambda v: arrow([[n] for n in v], pa.list_(pa.int64())).to_pandas(
+            types_mapper=pd.ArrowDtype
+        ),
+        lambda v: arrow([*map(str, v)], pa.string_view()),
+        lambda v: np.array(v).astype(np.dtypes.StringDType())[:, None],
+    ],
+)
+def test_rarer_types_are_read(make):
+    schema = schema_of(make([0, 1]))
+    for values in [1, 0], [1, 0] * 40:
+        assert_array_equal(matrix_of(make(values), schema)[:, 0], values)
+
+
+def test_a_type_that_pandas_cannot_convert_is_read_or_refused_by_name():
+    frame = arrow(["a", "b"], pa.string_view()).to_pandas(types_mapper=pd.ArrowDtype)
+    try:
+        assert_array_equal(matrix_of(frame)[:, 0], [0, 1])
+    except ValueError as error:
+        assert str(error).startswith("Column 'x'")
+
+
+def test_a_date_gives_its_day_of_the_month_and_of_the_year():
+    days = pd.Series(pd.date_range("1895", "2105", freq="997h"))
+    schema = schema_of(column(days))
+    names = [name for name, _ in column_names(schema, ["x"])]
+    found = pd.DataFrame(matrix_of(column(days)), columns=names)
+    assert_array_equal(found["x_day"], days.dt.day)
+    assert_array_equal(found["x_day_of_year"], days.dt.day_of_year)
+    angles = 2 * np.pi * days.dt.day_of_year / 365
+    assert_allclose(found["x_year_cos"], np.cos(angles), atol=0.03)
+    assert_allclose(found["x_half_year_sin"], np.sin(2 * angles), atol=0.05)
+
+
+@pytest.mark.parametrize("target", [lambda t: t.day <= 3, lambda t: t.day_of_year])
+def test_a_network_follows_the_days_of_the_month_and_of_the_year(target):
+    days = pd.to_datetime(np.random.default_rng(0).integers(0, 3650, 2000), unit="D")
+    X, y = column(days), np.asarray(target(days), float)
+    model = HACORMLPRegressor(random_state=0).fit(X[:1500], y[:1500])
+    assert model.score(X[1500:], y[1500:]) > 0.95
+
+
+RANKS = ["junior", "senior", "lead", "chief", "trainee", "deputy"]
+TRADES = ["cook", "nurse", "clerk", "pilot", "baker", "vet"]
+JOBS = [f"{rank} {trade}" for rank in RANKS for trade in TRADES]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_phrases_come_once_each_beside_the_matrix_and_stay_out_of_the_schema(form):
+    frame = pd.DataFrame({"day": pd.Timestamp("2020"), "job": JOBS * 3})
+    schema = schema_of(frame)
+    assert "nurse" not in repr(schema)
+    new = frame[:4].assign(job=["lead vet", None, "new " * 9000, "lead vet"])
+    matrix = read(as_table(FORMS[form](new)), schema)
+    ((place, phrases),) = phrases_of(matrix).items()
+    assert phrases.values == ["lead vet", "new " * 1250]
+    assert_array_equal(phrases.index, [0, -1, 1, 0])
+    assert_array_equal(matrix[:][1:3, place], [36, 37])
+    assert matrix[:][0, place] < 36
+    assert "prose" not in schema_of(frame, ["job"])[1]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [f"customer {n}" for n in range(200)],
+        [f"{n * 7919**5:x}" for n in range(200)],
+        [f"{a}{b}ton {b}{a}field" for a in "abcdefg" for b in "hijklmn"] * 9,
+    ],
+    ids=["numbered", "hexadecimal", "towns"],
+)
+def test_ids_and_fixed_levels_are_neither_phrases_nor_numbers(levels):
+    assert set(schema_of(column(levels))[0]) == {"kind", "zone", "levels", "aliases"}
