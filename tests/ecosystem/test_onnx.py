@@ -374,3 +374,14 @@ def test_text_is_read_alike_under_a_locale_with_a_decimal_comma(decimal_comma):
     table.loc[:4, "plain"] = ["1.25E2", " +.0999e4 ", "-0.05", "70.", "9.99e-1"]
     model = swarm.TableEncoder(robust=False).fit(table)
     assert_same(session_of(model, table), model, table, own_columns(table))
+    assert_same(session_of(model, TABLE), model, TABLE[["id"]])
+
+
+def test_sentinels_and_slopes_are_exported():
+    rng = np.random.default_rng(0)
+    codes, x = rng.integers(50, size=1500), rng.normal(size=1500)
+    X = pd.DataFrame({"store": codes, "x": np.where(rng.random(1500) < 0.1, -999, x)})
+    encoder = swarm.TableEncoder(categorical_features=["store"])
+    encoder.fit(X, rng.normal(size=50)[codes] * x)
+    assert {"x=-999", "store slope on x"} < {*encoder.get_feature_names_out()}
+    assert_same(session_of(encoder, X), encoder, X)
