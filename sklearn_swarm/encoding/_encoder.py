@@ -18,6 +18,7 @@ from ._categories import (
     folds_of,
 )
 from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
+from ._gaps import is_gap, known_shares, lost_columns
 from ._numbers import learn_numbers, logarithms, scaled, sentinels
 from ._prose import learn_words, word_scores
 from ._reading import Schema, layout, phrases_of
@@ -33,8 +34,6 @@ _MANY_SIGNALS = 12
 _MAX_PARTNERS = 64
 #: A category whose slopes explain this share of a signal gets this many indicators.
 _STRONG, _LIFTED_CAP = 0.05, 512
-#: Fewer rows than this that have lost a value are no cause for a warning.
-_LEAST_LOST = 10
 
 
 def stays_sparse(X: Matrix, n_rows: int) -> bool:
@@ -79,14 +78,14 @@ class Encoder:
         sources, n_codes = layout(schema)
         numeric, sample = np.flatnonzero(n_codes == 0), _sample(table).index
         values = dense_rows(table.X, sample).T.copy()
-        known = _known(schema, values).mean(axis=1)
+        known = known_shares(schema, values)
         gaps = sum(
-            _gaps(dense_rows(table.X, part).T, n_codes).sum(axis=1)
+            is_gap(dense_rows(table.X, part).T, n_codes).sum(axis=1)
             for part in table.in_order().parts()
         )
         levels = []
         for column, source, size in zip(values, sources, n_codes, strict=True):
-            if "prose" in schema[source]:  # words say more than levels, but for a gap
+            if size and "prose" in schema[source]:  # only a gap has no words to go by
                 found = np.unique(column[column == size - 2])
             elif size:
                 found = common_levels(column.astype(np.intp), size)
@@ -142,18 +141,16 @@ class Encoder:
         state = self.state
         if "slopes" not in state:
             state = state | self._interactions(table, folds, few)
-        slopes = state["slopes"]
         parts = np.array_split(rows, len(rows) // CHUNK_ROWS + 1)
-        codes = np.vstack([dense_rows(table.X, part)[:, columns] for part in parts])
+        blocks = (dense_rows(table.X, part)[:, columns] for part in parts)
+        codes = np.vstack([block.astype(np.int32) for block in blocks]).T
         means = []
         for n, column in enumerate(columns):
-            levels = Levels(
-                codes[:, n].astype(np.intp), n_codes[column], folds, weights
-            )
+            levels = Levels(codes[n], n_codes[column], folds, weights)
             capped = n_codes[column] > MAX_INDICATORS + 2 and column not in texts
             means.append(levels.means(many if capped else few))
-            if slopes[n]:
-                signals, partners = np.transpose(slopes[n])
+            if slopes := state["slopes"][n]:
+                signals, partners = np.transpose(slopes)
                 x = np.hstack([self._plain(table.X, part)[partners] for part in parts])
                 means[-1] = np.vstack([means[-1], levels.slopes(few[signals], x)])
         words = {
@@ -286,10 +283,8 @@ class Encoder:
             return np.empty(0, np.intp)
         numbers = self.state["numbers"]
         values = self._filled(dense_rows(table.X, table.index[:1000]).T)
-        outside = (values < numbers["low"][:, None]) | (
-            values > numbers["high"][:, None]
-        )
-        far = (outside.mean(axis=1) > 0.9) & ~numbers["flat"] & (values.shape[1] >= 10)
+        outside = values.T.clip(numbers["low"], numbers["high"]) != values.T
+        far = (outside.mean(axis=0) > 0.9) & ~numbers["flat"] & (values.shape[1] >= 10)
         return self.number_sources()[far]
 
     def warn_of_lost_columns(
@@ -299,17 +294,12 @@ class Encoder:
 
         `used` is each one's share in a model. Those that hardly count are left out.
         """
-        if X.shape[0] < _LEAST_LOST or "known" not in self.state:
+        if "known" not in self.state:
             return
-        values = dense_rows(X, slice(None, None, X.shape[0] // 200 + 1)).T
-        share = self.state["known"]
-        expected = share * values.shape[1]
-        missed = expected - _known(self.state["schema"], values).sum(axis=1)
-        chance = 5 * np.sqrt(expected * (1 - share))
-        lost = (missed >= _LEAST_LOST) & (missed > np.maximum(0.6 * expected, chance))
+        lost = lost_columns(self.state["schema"], self.state["known"], X)
         if used is not None:
-            lost &= used >= min(0.02, 0.25 / len(used))
-        if places := np.flatnonzero(lost).tolist():
+            lost = lost[used[lost] >= min(0.02, 0.25 / len(used))]
+        if places := lost.tolist():
             warnings.warn(
                 f"The columns {[n if names is None else names[n] for n in places]} are "
                 "mostly gaps, unseen levels or unreadable text here, which they were "
@@ -356,9 +346,8 @@ class Encoder:
         owners, levels = self.state["level_column"], self.state["level"]
         slopes: list[list[tuple[int, int]]] = [[] for _ in columns]
         capped = np.flatnonzero(n_codes[columns] > MAX_INDICATORS + 2)
-        partners = np.flatnonzero(n_codes[self.owners()] <= FEW_LEVELS + 2)[
-            :_MAX_PARTNERS
-        ]
+        uncapped = n_codes[self.owners()] <= MAX_INDICATORS + 2
+        partners = np.flatnonzero(uncapped)[:_MAX_PARTNERS]
         if not len(capped) or not len(partners):
             return {"slopes": slopes}
         rows = _sample(table).index
@@ -371,10 +360,8 @@ class Encoder:
             if max(found.values(), default=0) > _STRONG:
                 more = common_levels(codes, n_codes[n], _LIFTED_CAP)
                 more = np.setdiff1d(more, levels[owners == n])
-                owners, levels = (
-                    np.r_[owners, np.full(len(more), n)],
-                    np.r_[levels, more],
-                )
+                owners = np.r_[owners, np.full(len(more), n)]
+                levels = np.r_[levels, more]
         return {"slopes": slopes, "level_column": owners, "level": levels}
 
     def sentinels(self) -> tuple[Array, Array]:
@@ -403,21 +390,6 @@ class Encoder:
             gaps[self.state["numeric"].searchsorted(column)] |= values[column] == value
         np.copyto(numbers, median, where=gaps)
         return numbers
-
-
-def _gaps(values: Array, n_codes: Array) -> Array:
-    return np.isnan(values) | (
-        values == np.where(n_codes, n_codes - 2, np.nan)[:, None]
-    )
-
-
-def _known(schema: Schema, values: Array) -> Array:
-    """For each raw column and each row, whether anything in it can be used."""
-    sources, n_codes = layout(schema)
-    prose = np.array(["prose" in entry for entry in schema])[sources]
-    unseen = values == np.where((n_codes > 0) & ~prose, n_codes - 1, np.nan)[:, None]
-    known = ~(_gaps(values, n_codes) | unseen)
-    return np.logical_or.reduceat(known, sources.searchsorted(np.arange(len(schema))))
 
 
 def _sample(table: Table) -> Table:

@@ -72,19 +72,16 @@ def _outputs(encoder: Encoder, inputs: Sequence[str]) -> list[tuple[str, str]]:
         ]
     for n, words in state.get("words", {}).items():
         outputs += _numbered("word score", stems[n], words["coefs"].shape[2])
-    for place, n in enumerate(numeric[detail["column"]]):
-        start, end = detail["start"][place], detail["end"][place]
-        is_trend = schema[sources[n]]["kind"] == "date" and n == sources.searchsorted(
-            sources[n]
-        )
-        if "is_step" in detail and detail["is_step"][place]:
-            outputs.append(("step", f"{stems[n]} > {_between(start, end, is_trend)}"))
+    steps = detail.get("is_step", np.zeros(len(detail["column"]), bool))
+    pieces = numeric[detail["column"]], detail["start"], detail["end"], steps
+    for n, start, end, is_step in zip(*pieces, strict=True):
+        is_first = n == sources.searchsorted(sources[n])
+        write = _time if is_first and schema[sources[n]]["kind"] == "date" else _number
+        if is_step:
+            outputs.append(("step", f"{stems[n]} > {write(start, end)}"))
         else:
-            near = (end - start) / 20
-            a, b = (
-                _between(x, x + near, is_trend)
-                for x in (start - near / 2, end - near / 2)
-            )
+            near = (end - start) / 40
+            a, b = (write(x - near, x + near) for x in (start, end))
             outputs.append(("ramp", f"{stems[n]} from {a} to {b}"))
     return outputs
 
@@ -94,24 +91,20 @@ def _numbered(part: str, stem: str, count: int) -> list[tuple[str, str]]:
     return [(part, f"{stem} {part}{end}") for end in ends]
 
 
-def _between(low: float, high: float, is_time: bool) -> str:
+def _number(low: float, high: float) -> str:
     """The shortest way to write a value from `low` up to, but not including, `high`."""
-    if is_time:
-        return str(
-            np.datetime_as_string(
-                np.datetime64(round(low), "s"), "D" if high - low > 3600 else "s"
-            )
-        )
-    if low <= 0 < high:
-        return "0"
-    rounded = (
-        float(f"{x:.{digits}g}")
-        for digits in range(1, 18)
-        for x in (low / 2 + high / 2, low)
+    tries = (
+        float(f"{x:.{n}g}") for n in range(1, 18) for x in (0, low / 2 + high / 2, low)
     )
-    return repr(next((x for x in rounded if low <= x < high), float(low))).removesuffix(
+    return repr(next((x for x in tries if low <= x < high), float(low))).removesuffix(
         ".0"
     )
+
+
+def _time(low: float, high: float) -> str:
+    """The moment halfway, without its time of day if the two are a day apart."""
+    moment = str(np.datetime64(round((low + high) / 2), "s"))
+    return moment if high - low < 86_400 else moment[:10]
 
 
 def _distinct(names: list[str]) -> list[str]:
