@@ -33,6 +33,10 @@ class SavedEstimator(BaseEstimator):
             if saved < 3:
                 upgrade = _ensemble_to_3 if "estimators" in state else _network_to_3
                 state = upgrade(state, defaults)
+            if "_spread_" in state:
+                state["_intervals_"] = _intervals_to_4(
+                    state.pop("_spread_"), state["_loss_"]
+                )
             state = defaults | state
         super().__setstate__(state)
 
@@ -74,10 +78,37 @@ def _ensemble_to_3(state: State, defaults: State) -> State:
         factor = state.pop("_std_factor_")
         normal = ndtri(np.linspace(0, 1, 401).clip(1e-4, 1 - 1e-4))
         state["_levels_"] = None
-        state["_spread_"] = {
-            "noise": state.pop("_noise_"),
-            "std_factor": factor,
-            "scores": np.outer(normal, factor),
-            "n_rows": np.array(np.inf),
+        whole = {"std_factor": factor, "scores": np.outer(normal, factor)}
+        whole["n_rows"] = np.full_like(factor, np.inf)
+        state["_spread_"] = whole | {
+            "networks": [],
+            "knots": np.zeros((2, 2, len(factor))),
+            "coefs": np.zeros((3, len(factor))),
+            "unit": np.sqrt(state.pop("_noise_")),
+            "bands": [whole | {"scale": factor}],
         }
     return state
+
+
+def _intervals_to_4(old: State, loss: str) -> State:
+    """Ramps become lines between knots, and each output gets a state of its own."""
+    parts, outputs = [old, *old["bands"]], []
+    n_rows = np.array([part["n_rows"].min() for part in parts])
+    for n, knots in enumerate(old["knots"].T):
+        rises = old["coefs"][1:, n].reshape(-1, len(knots)).T * (np.diff(knots) > 0)
+        heights = np.c_[np.zeros(len(knots)), rises.cumsum(axis=1)]
+        output = {
+            "unit": float(old["unit"][n]),
+            "intercept": float(old["coefs"][0, n]),
+            "terms": [[k, knots[k], heights[k], 0.0] for k in range(len(knots))],
+            "most_disagreement": float(knots[1, -1]),
+            "centres": np.array([band["scale"][n] for band in old["bands"]]),
+            "scores": np.array([part["scores"][:, n] for part in parts]),
+            "std": np.array([part["std_factor"][n] for part in parts]),
+            "n_rows": n_rows,
+            "effects": np.empty(0),
+            "floor": 0,
+            "floor_above": -np.inf if loss in ("poisson", "gamma") else np.inf,
+        }
+        outputs.append(output)
+    return {"schema": None, "networks": old["networks"], "outputs": outputs}

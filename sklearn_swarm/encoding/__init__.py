@@ -17,11 +17,12 @@ from ._reading import (
     phrases_of,
     read,
 )
-from ._table import CHUNK_ROWS, Table, counted_rows, dense_rows
+from ._table import CHUNK_ROWS, FIXED_SEED, Table, counted_rows, dense_rows
 from ._targets import TargetScaling
 
 __all__ = [
     "CHUNK_ROWS",
+    "FIXED_SEED",
     "Basis",
     "Encoder",
     "Phrases",

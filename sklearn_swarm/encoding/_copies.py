@@ -103,7 +103,11 @@ def _are_coarse(table: Table, sample: Array, n_distinct: int, n_rows: int) -> bo
         levels, counts = np.unique(column, return_counts=True)
         filled *= float(counts @ counts) / len(column) ** 2
         steps = np.diff(levels[~np.isnan(levels)])
-        off_grid = len(steps) > 10 and 10 * steps.min() < np.median(steps)
+        # Measurements seldom repeat, and their steps are no multiples of the least.
+        off_grid = (
+            len(steps) > max(10, len(sample) / 2)
+            and abs((steps / steps.min() + 0.5) % 1 - 0.5).mean() > 0.05
+        )
         if off_grid or (filled < 0.25 and not few):
             return False
     return True

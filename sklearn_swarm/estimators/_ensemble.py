@@ -12,7 +12,16 @@ from sklearn.utils import Bunch, Tags, check_array
 from .._utils._params import check_params, one_of, real
 from .._utils._typing import Array
 from .._utils._validation import check_sample_weight, encode_labels
-from ..pool import Plan, Predictions, Task, is_prefit, prefit_classes
+from ..pool import (
+    Plan,
+    Predictions,
+    Task,
+    is_prefit,
+    learn_intervals,
+    predict_bounds,
+    predict_std,
+    prefit_classes,
+)
 from ..selection import (
     CLASSIFICATION_LOSSES,
     COMBINERS,
@@ -24,8 +33,6 @@ from ..selection import (
 from ._classifying import ProbabilisticClassifier
 from ._ensemble_base import RULES, BaseEnsemble
 from ._ensemble_docs import describe_classic, describe_classifier, describe_regressor
-from ._ensemble_noise import NoiseLearner
-from ._ensemble_spread import Clues, Spread
 from ._labels import CLASS_WEIGHT, check_labels, class_weights
 from ._network_regressor import quantiles_score
 from ._scg import SCGMLPClassifier, SCGMLPRegressor
@@ -67,23 +74,25 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         """
         if not return_std:
             return self._shaped(self._valid(self._mean(X)))
-        clues = self._clues(X)
-        std = Spread(self._spread_).std(clues)
-        return self._shaped(self._valid(clues.mean)), self._shaped(std)
+        outputs, weights = self._member_outputs(X), self.weights_[self.support_]
+        mean = self._valid(np.tensordot(weights, outputs, 1))
+        std = predict_std(self._intervals_, X, outputs, weights)
+        return self._shaped(mean), self._shaped(std)
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Array:
         """Predict bounds that hold a new target with the given probability.
 
         They are calibrated on the held-out rows, wider where those had larger errors,
-        and lopsided if the errors were. With ``cv=None`` they are too narrow.
+        and lopsided if the errors were. They widen beyond the training range of columns
+        that matter, and for new levels. With ``cv=None`` they are too narrow.
 
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Inputs, as for `fit`.
         coverage : float, default=0.9
-            The share of targets to hold. The rest fall equally on either side. The
-            bounds reach no further than the most extreme held-out errors.
+            The share of targets to hold. The rest fall equally on either side. With n
+            held-out rows, more than (n - 1) / (n + 1) gives a warning.
 
         Returns
         -------
@@ -91,10 +100,8 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
             The lower and the upper bound.
         """
         check_params({"coverage": real(0, 1, "()")}, {"coverage": coverage})
-        clues = self._clues(X)
-        bounds = Spread(self._spread_).interval(clues, coverage)
-        if self._loss_ in _POSITIVE:
-            bounds = np.maximum(bounds, 0)
+        outputs, weights = self._member_outputs(X), self.weights_[self.support_]
+        bounds = predict_bounds(self._intervals_, X, outputs, weights, coverage)
         if self._levels_ is not None:
             return bounds[:, abs(self._levels_ - 0.5).argmin()]
         return self._shaped(bounds)
@@ -147,14 +154,10 @@ class BaseEnsembleRegressor(RegressorMixin, BaseEnsemble):
         super()._keep(chosen, held, names, plan)
         several = self.loss == "quantile" and np.ndim(self.quantile)
         self._levels_ = np.array(self.quantile, float) if several else None
-        data, kept = plan.data.take(held.rows), chosen.support
-        clues = Clues.of(data.X, held.values[kept], chosen.weights[kept])
-        y = data.y.reshape(len(data.y), -1)
-        learner = NoiseLearner(data, self.max_time, self.categorical_features)
-        self._spread_ = Spread.fit(clues, y, data.weights, learner).state
-
-    def _clues(self, X: Any) -> Clues:
-        return Clues.of(X, self._member_outputs(X), self.weights_[self.support_])
+        outputs, weights = held.values[chosen.support], chosen.weights[chosen.support]
+        self._intervals_ = learn_intervals(
+            plan, held.rows, outputs, weights, self.categorical_features
+        )
 
     def _valid(self, mean: Array) -> Array:
         """Quantiles in their levels' order, and rates above 0, whatever members say."""

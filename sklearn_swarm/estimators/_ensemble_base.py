@@ -348,7 +348,7 @@ class BaseEnsemble(SavedEstimator, ABC):
             return OwnPool(members, prefit)
         self._schema_, matrix = learn_rows(self, X, data.weights, len(data.y))
         ours = data.groups is None and isinstance(self.cv, str | Integral)
-        reading = Reading.of(self._schema_, matrix, data, warn=ours)
+        plan.reading = reading = Reading.of(self._schema_, matrix, data, warn=ours)
         plan.folds = make_folds(self.cv, data, plan.rng, lambda _: reading.copies())
         plan.folds = thinned_folds(plan, reading, not isinstance(self.cv, str))
         kind = size, self.estimators == "mixed", self.race

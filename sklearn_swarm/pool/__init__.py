@@ -2,6 +2,7 @@
 
 from ._built_in import built_in_pool, thinned_folds
 from ._folds import CV, is_prefit, make_folds
+from ._intervals import learn_intervals, predict_bounds, predict_std
 from ._members import in_class_columns, member_outputs
 from ._networks import predict_encoded
 from ._own import (
@@ -31,11 +32,14 @@ __all__ = [
     "is_built_in",
     "is_named_list",
     "is_prefit",
+    "learn_intervals",
     "listed",
     "make_folds",
     "member_outputs",
     "own_members",
+    "predict_bounds",
     "predict_encoded",
+    "predict_std",
     "prefit_classes",
     "thinned_folds",
 ]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import config_context, get_config
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
@@ -176,9 +177,11 @@ def _fit_by_signature(estimator: Any, data: Data, y: Array) -> None:
                 "or the weights and any class_weight."
             )
         params[f"{prefix}sample_weight"] = data.weights
-    splitter = vars(last).get("cv")
-    if data.groups is not None and has_fit_parameter(last, "groups"):
-        params[f"{prefix}groups"] = data.groups
+    splitter, inner, learner = vars(last).get("cv"), "", last
+    if isinstance(last, TransformedTargetRegressor) and last.regressor is not None:
+        inner, learner = final_step(last.regressor)
+    if data.groups is not None and has_fit_parameter(learner, "groups"):
+        params[f"{prefix}{inner}groups"] = data.groups
     elif data.groups is not None and _splits_by_groups(splitter):
         # Without routing, some estimators have no way to pass groups to their cv.
         last.cv = list(splitter.split(data.X, y, data.groups))

@@ -128,6 +128,8 @@ class Plan:
     deadline: float = math.inf
     #: If given, it is called with a member's error once that member is finished with.
     done: Callable[[float], None] | None = None
+    #: The table, if a built-in pool has read it.
+    reading: Reading | None = None
 
     def seconds_left(self) -> float:
         """The time until the deadline, which may be negative."""

@@ -10,10 +10,17 @@ import skops.io
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LinearRegression, PoissonRegressor
-from sklearn.metrics import mean_pinball_loss, mean_poisson_deviance
+from sklearn.linear_model import LinearRegression, PoissonRegressor, Ridge
+from sklearn.metrics import (
+    mean_pinball_loss,
+    mean_poisson_deviance,
+    mean_tweedie_deviance,
+)
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from sklearn_swarm import ClassicEnsembleRegressor as Classic
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
@@ -74,7 +81,6 @@ def test_intervals_follow_a_column_that_the_mean_ignores_and_survive_skops():
     trusted = skops.io.get_untrusted_types(data=saved)
     assert {name for name in trusted if not name.startswith("sklearn.")} == {
         "sklearn_swarm.PSOSelectiveEnsembleRegressor",
-        "sklearn_swarm.SCGMLPRegressor",
     }
     assert_allclose(
         skops.io.loads(saved, trusted).predict_interval(X), np.c_[low, high]
@@ -115,11 +121,98 @@ def test_copies_of_rows_do_not_narrow_the_intervals():
     assert np.mean((low <= y[300:]) & (y[300:] <= high)) > 0.86
 
 
-def test_even_noise_leaves_no_network_in_the_model():
-    X, y, _ = hidden_noise(1000)
-    y = np.random.default_rng(1).normal(10 * X.x)
-    model = Regressor(line_on("x"), random_state=0).fit(X, y)
-    assert b"SCGMLPRegressor" not in pickle.dumps(model)
+def trend(n_rows, rng):
+    """Days in order, and a level that wanders."""
+    days = pd.date_range("2020-01-01", periods=n_rows)
+    X = pd.DataFrame({"x": rng.normal(size=n_rows), "day": days})
+    return X, X.x + rng.normal(size=n_rows) + 0.15 * rng.normal(size=n_rows).cumsum()
+
+
+def covered(model, X, y, coverage=0.9):
+    low, high = model.predict_interval(X, coverage).T
+    return np.mean((low <= y) & (y <= high))
+
+
+@pytest.mark.parametrize("cv", ["auto", TimeSeriesSplit(3)])
+def test_intervals_hold_later_dates_on_which_the_level_has_wandered(cv):
+    shares = []
+    for seed in range(8):
+        X, y = trend(800, np.random.default_rng(seed))
+        model = Classic(line_on("x"), cv=cv, random_state=0).fit(X[:600], y[:600])
+        shares.append(covered(model, X[600:], y[600:]))
+    assert np.mean(shares) > 0.85
+
+
+def test_intervals_widen_beyond_the_range_of_the_columns_that_matter():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (3000, 4))
+    y = rng.normal(X[:, 0] ** 2 + X[:, 1] * X[:, 2], 0.1)
+    X[0, 0] = 1e6  # one wild cell is no range
+    trees = [("trees", ExtraTreesRegressor(5, min_samples_leaf=3))]
+    model = Classic(trees, random_state=0).fit(X[:2000], y[:2000])
+    X, y = X[2000:], y[2000:]
+    assert covered(model, X, y) == pytest.approx(0.9, abs=0.05)
+    usual = np.diff(model.predict_interval(X)).mean()
+    far = X + np.eye(4)[0]
+    assert covered(model, far, y - X[:, 0] ** 2 + far[:, 0] ** 2) > 0.5
+    wider = [
+        np.diff(model.predict_interval(X + 3 * e)).mean() / usual for e in np.eye(4)
+    ]
+    assert wider[0] > 5 and min(wider[1:3]) > 2 and wider[3] < 1.3
+    std = [model.predict(rows, return_std=True)[1].mean() for rows in (X, X + 3)]
+    assert std[1] > 5 * std[0]
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_intervals_hold_new_levels_and_allow_for_them_only_once(grouped):
+    rng = np.random.default_rng(0)
+    shop = np.repeat(np.arange(200), 20)
+    X = pd.DataFrame({"shop": [f"s{n}" for n in shop]})
+    y = rng.normal(rng.normal(0, 3, 200)[shop])
+    means = make_pipeline(OneHotEncoder(handle_unknown="ignore"), Ridge())
+    model = Classic([("means", means)], random_state=0)
+    model.fit(X[:2000], y[:2000], groups=shop[:2000] if grouped else None)
+    assert covered(model, X[2000:], y[2000:]) == pytest.approx(0.9, abs=0.065)
+
+
+@pytest.mark.parametrize("n_copies", [1, 10])
+def test_a_coverage_that_twenty_rows_cannot_support_gives_a_warning(n_copies):
+    shares = []
+    for seed in range(10):
+        X = np.random.default_rng(seed).normal(size=(1020, 2))
+        X, y, rows = X[:, :1], X.sum(axis=1), np.tile(np.arange(20), n_copies)
+        model = Classic(LINE, random_state=0).fit(X[rows], y[rows])
+        with pytest.warns(UserWarning, match="20 distinct.*at most 90.5%.*needs 199"):
+            shares.append([covered(model, X[20:], y[20:], c) for c in (0.9, 0.99)])
+        model.predict_interval(X, 0.9)
+    assert (np.mean(shares, axis=0) > [0.86, 0.98]).all()
+
+
+def test_no_bound_is_negative_for_targets_that_never_are():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1))
+    counts, far = rng.poisson(np.exp(X[:, 0])), 10 * X
+    assert Classic(LINE).fit(X, counts).predict_interval(far).min() == 0
+    assert Classic(LINE).fit(X, counts - 1).predict_interval(far).min() < -1
+    for loss, power in ("gamma", 1), ("tweedie", 2):
+        model = Classic(LINE, loss=loss, power=power).fit(X, counts + 20)
+        assert model.predict_interval(far).min() > 0
+    # A falling line that has not reached 0 may go on below it.
+    model = Classic(LINE).fit(X, rng.normal(10 + X[:, 0], 0.1))
+    low = model.predict_interval([[-9], [-20]])[:, 0]
+    assert low[0] == 0 and low[1] < -10
+
+
+def test_a_tweedie_ensemble_selects_on_the_deviance_of_its_power():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1))
+    y = rng.gamma(rng.poisson(np.exp(X[:, 0] - 1)))
+    model = Regressor([("glm", PoissonRegressor())], loss="tweedie", power=1.2, cv=None)
+    expected = mean_tweedie_deviance(y, model.fit(X, y).predict(X), power=1.2)
+    assert model.held_out_error_ == pytest.approx(expected)
+    assert model.predict_interval(X).min() == 0
+    with pytest.raises(ValueError, match="y > 0"):
+        model.set_params(power=2).fit(X, y)
 
 
 def test_documents_get_intervals_though_networks_cannot_read_them():

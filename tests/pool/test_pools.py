@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
@@ -87,6 +87,33 @@ def test_a_members_own_routing_request_is_honoured(request_, log):
         member = Spy().set_fit_request(sample_weight=request_)
         Regressor([("spy", member)]).fit(ROWS, Y, np.ones(150))
     assert {weights is not None for *_, weights in log} == {request_}
+
+
+class GroupSpy(Spy):
+    """Takes groups and requests them, as our networks do."""
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(self, X, y, sample_weight=None, *, groups=None):
+        assert_array_equal(groups, GROUPS[X[:, 0].astype(int)])
+        return super().fit(X, y, sample_weight)
+
+
+@pytest.mark.parametrize("weights", [None, 1 + ROWS[:, 0]])
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_the_members_that_take_them(routing, weights, log):
+    pool = [
+        ("bare", GroupSpy()),
+        (
+            "piped",
+            make_pipeline(StandardScaler(with_mean=False, with_std=False), GroupSpy()),
+        ),
+        ("target", TransformedTargetRegressor(GroupSpy())),
+        ("other", Ridge()),
+    ]
+    with config_context(enable_metadata_routing=routing):
+        Regressor(pool, cv=2).fit(ROWS, Y, weights, GROUPS)
+    assert len(log) == 3 * 2
 
 
 def test_groups_reach_a_member_that_is_a_search():
