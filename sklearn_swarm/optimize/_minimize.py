@@ -23,7 +23,15 @@ from .._utils._params import (
 )
 from .._utils._typing import Array, Seed
 from ._methods import CLASSES, Colonies, Swarms, check_options, default_budget
-from ._problem import Constraint, Constraints, CountedCost, Space, Stop, UserFunction
+from ._problem import (
+    FUNCTION_STOPPED,
+    Constraint,
+    Constraints,
+    CountedCost,
+    Space,
+    Stop,
+    UserFunction,
+)
 from ._search import Restarts
 from ._stopping import STOPPING_RULES, Stopping
 
@@ -166,7 +174,7 @@ def minimize(
     def after_iteration() -> None:
         finished = stopping.update(cost.best_cost)
         if report and cost.best_cost < math.inf:
-            _call_back(report, _result(cost, stopping), search.convergence)
+            _call_back(report, _result(cost), search.convergence)
         if stopping.converged:
             raise Stop("The best cost stopped falling.", True)
         if finished:
@@ -175,7 +183,7 @@ def minimize(
     with Parallel(n_jobs) as parallel:
         args = args if isinstance(args, tuple) else (args,)
         function = UserFunction(fun, jac, args, vectorized)
-        cost = CountedCost(function, space, limits, budget, parallel)
+        cost = CountedCost(function, space, limits, budget, stopping, parallel)
         search = Restarts(
             cost,
             maker(method, space, options, max_iter or math.inf, budget),
@@ -189,9 +197,9 @@ def minimize(
         try:
             stop = _run(search, cost, start)
         except BaseException as error:
-            _attach_best(error, cost, stopping)
+            _attach_best(error, cost)
             raise
-    return _verdict(cost, stopping, stop)
+    return _verdict(cost, stop)
 
 
 def _run(search: Restarts, cost: CountedCost, start: Array | None) -> Stop:
@@ -199,8 +207,9 @@ def _run(search: Restarts, cost: CountedCost, start: Array | None) -> Stop:
         stop = search.run(start)
     except Stop as raised:
         stop = raised
-    with suppress(Stop):
-        cost.check_noise()
+    if stop.message != FUNCTION_STOPPED:
+        with suppress(Stop):
+            cost.check_noise()
     return stop
 
 
@@ -241,34 +250,34 @@ def _call_back(report: Callable, result: OptimizeResult, convergence: float) -> 
     raise Stop("The callback asked to stop.")
 
 
-def _result(cost: CountedCost, stopping: Stopping) -> OptimizeResult:
+def _result(cost: CountedCost) -> OptimizeResult:
     fun = float(np.mean(cost.draws or cost.best_cost)) if cost.feasible else math.inf
     x = cost.best_x.copy()
-    result = OptimizeResult(x=x, fun=fun, nit=stopping.n_iter, nfev=cost.n_evals)
+    result = OptimizeResult(x=x, fun=fun, nit=cost.stopping.n_iter, nfev=cost.n_evals)
     if cost.constraints:
         result.constr = cost.constraints.excesses(x)
         result.maxcv = result.constr_violation = np.concatenate(result.constr).max()
     return result
 
 
-def _attach_best(error: BaseException, cost: CountedCost, stopping: Stopping) -> None:
+def _attach_best(error: BaseException, cost: CountedCost) -> None:
     """Save the work so far on an error, without hiding the error."""
     if cost.feasible:
         x, fun = cost.best_x.copy(), cost.best_cost
         error.add_note(f"The best point so far was {x.tolist()}, with cost {fun}.")
-        result = OptimizeResult(x=x, fun=fun, nit=stopping.n_iter, nfev=cost.n_evals)
-        result.update(success=False, message=f"The search ended on {error!r}.")
+        result = OptimizeResult(x=x, fun=fun, success=False, message=repr(error))
+        result.update(nit=cost.stopping.n_iter, nfev=cost.n_evals)
         vars(error).setdefault("result", result)
 
 
-def _verdict(cost: CountedCost, stopping: Stopping, stop: Stop) -> OptimizeResult:
+def _verdict(cost: CountedCost, stop: Stop) -> OptimizeResult:
     if cost.best_cost == math.inf:
         raise ValueError(
             "There is no best point: every cost was NaN or infinite."
             if cost.n_evals
             else "There is no best point: fun raised StopIteration on its first call."
         )
-    result, message = _result(cost, stopping), stop.message
+    result, message = _result(cost), stop.message
     if not cost.feasible:
         message = (
             f"The solution does not satisfy the constraints, MAXCV = {result.maxcv}"

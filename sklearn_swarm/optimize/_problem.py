@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
 
 from .._utils._typing import Array
 from ._base import check_bounds
+from ._stopping import Stopping
 
 Constraint: TypeAlias = Bounds | LinearConstraint | NonlinearConstraint | dict
 #: A point's cost, and its gradient or None.
@@ -30,12 +32,14 @@ _LEAST_VIOLATION = 1e-30
 _CANDIDATES_PER_CALL, _LEAST_CANDIDATES = 20, 50_000
 #: A noisy cost is averaged over a tenth as many calls as the search made, up to this.
 _MOST_DRAWS = 30
+FUNCTION_STOPPED = "The function asked to stop."
 
 
 class Stop(Exception):
     """Ends the whole search, with the result's `message` and `success`."""
 
     def __init__(self, message: str, success: bool = False) -> None:
+        super().__init__(message, success)
         self.message, self.success = message, success
 
 
@@ -178,46 +182,55 @@ class UserFunction:
     args: tuple
     vectorized: bool
 
-    def values(self, points: Array, parallel: Parallel) -> Iterator[Value | None]:
-        """Each point's value, or None where the function raised StopIteration."""
+    def values(self, points: Array, parallel: Parallel) -> Iterator[Value]:
+        """Each point's value, up to the first error."""
         if self.vectorized:
-            return self._all_at_once(points)
-        if parallel.n_jobs == 1:  # joblib's dispatch outweighs a cheap function
-            return map(self._one, points)
-        return iter(parallel(delayed(self._one)(x) for x in points))
+            yield from self._all_at_once(points)
+        elif parallel.n_jobs == 1:  # joblib's dispatch would outweigh a cheap function
+            yield from map(self._one, points)
+        else:
+            for value in parallel(delayed(self._in_worker)(x) for x in points):
+                if isinstance(value, Exception):
+                    raise value
+                yield value
 
-    def _call(self, x: Array) -> tuple[Any, Any] | None:
+    def _in_worker(self, x: Array) -> Value | Exception:
+        """An error is returned, since raising it would lose the other values."""
+        try:
+            return self._one(x)
+        except Exception as error:
+            error.add_note(f"In the worker:\n{traceback.format_exc()}")
+            return error
+
+    def _call(self, x: Array) -> tuple[Any, Any]:
         try:
             cost = self.fun(x.copy(), *self.args)
             if callable(self.jac):
                 return cost, self.jac(x.copy(), *self.args)
         except StopIteration:
-            return None
+            raise Stop(FUNCTION_STOPPED) from None
         if not self.jac:
             return cost, None
         if not isinstance(cost, tuple | list) or len(cost) != 2:
             raise ValueError("With jac=True, fun must return (cost, gradient).")
         return cost[0], cost[1]
 
-    def _one(self, x: Array) -> Value | None:
-        if (output := self._call(x)) is None:
-            return None
-        cost, gradient = output
+    def _one(self, x: Array) -> Value:
+        cost, gradient = self._call(x)
         if not isinstance(cost, float):
             cost = _shaped(cost, (), "fun must return one number")
         if self.jac:
             gradient = _shaped(gradient, x.shape, "The gradient must be shaped like x")
         return float(cost), gradient
 
-    def _all_at_once(self, points: Array) -> Iterator[Value | None]:
-        if (output := self._call(points)) is None:
-            return iter([None])
+    def _all_at_once(self, points: Array) -> Iterator[Value]:
+        costs, gradients = self._call(points)
         rule = "A vectorized fun gets a candidate per row, and must return one {} each"
-        costs = _shaped(output[0], points.shape[:1], rule.format("cost"))
-        gradients: Any = [None] * len(points)
-        if self.jac:
-            gradients = _shaped(output[1], points.shape, rule.format("gradient"))
-        return zip(costs.tolist(), gradients, strict=True)
+        costs = _shaped(costs, points.shape[:1], rule.format("cost")).tolist()
+        if not self.jac:
+            return ((cost, None) for cost in costs)
+        gradients = _shaped(gradients, points.shape, rule.format("gradient"))
+        return zip(costs, gradients, strict=True)
 
 
 def _shaped(output: Any, shape: tuple[int, ...], rule: str) -> Array:
@@ -238,10 +251,11 @@ class CountedCost:
         space: Space,
         constraints: Constraints,
         max_evals: float,
+        stopping: Stopping,
         parallel: Parallel,
     ) -> None:
         self.space, self.constraints, self.max_evals = space, constraints, max_evals
-        self._function, self._parallel = function, parallel
+        self._function, self.stopping, self._parallel = function, stopping, parallel
         self.n_evals = self._n_candidates = 0
         self.best_cost, self.best_x = math.inf, space.decode(space.low)
         #: How far costs differ across the space, up to 1; 0 until it is known.
@@ -268,7 +282,9 @@ class CountedCost:
         return self.best_cost < penalty
 
     def unconstrained(self, vector: Array) -> float:
-        """The cost of one vector, feasible or not."""
+        """The cost of one vector, feasible or not. It is for the polish."""
+        if self.stopping.limit:  # a polish may take as long as many iterations
+            raise Stop(f"Reached {self.stopping.limit}.")
         points = self.space.decode(vector[None])
         feasible = not self.constraints.violation(points[0])
         return self._evaluated(points, feasible)[0][0]
@@ -338,10 +354,7 @@ class CountedCost:
     def _called(self, points: Array, may_win: bool) -> list[Value]:
         values: list[Value] = []
         outputs = self._function.values(points, self._parallel) if len(points) else ()
-        for x, value in zip(points, outputs, strict=False):
-            if value is None:
-                self._noise_is_known = True  # it must not be called again
-                raise Stop("The function asked to stop.")
+        for x, value in zip(points, outputs, strict=True):
             values.append(value)
             self.n_evals += 1
             if may_win:

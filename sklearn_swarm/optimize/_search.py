@@ -68,7 +68,8 @@ class Restarts:
         """Search until a test of convergence ends it. A limit raises `Stop`."""
         objective, optimizer, n_restarts = self._objective, self._first(x0), 0
         if self._blind and self._polish:  # so that a short search has an answer too
-            _polished(objective, optimizer.ask()[0], False)
+            optimizer.tell(*self._evaluate(first := optimizer.ask()))
+            _polished(objective, first[0], False)
         while True:
             record, spent = objective.best_cost, objective.n_evals
             self._descend(optimizer)

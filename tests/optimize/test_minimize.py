@@ -340,14 +340,24 @@ def test_a_function_may_write_on_its_argument():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_the_best_point_survives_a_stop_from_the_function(n_jobs):
-    def cost(x):
+def test_the_best_point_survives_a_stop_or_an_error_in_its_own_population(n_jobs):
+    def cost(x, kind):
         if x[0] > 0.1:
-            raise StopIteration
-        return distance(x)
+            raise kind
+        return (x[0] - 0.25) ** 2
 
-    result = minimize(cost, BOX, x0=[0, 0.25, 0.25, 0.25], n_jobs=n_jobs)
-    assert (result.fun, result.success) == (0.25**2, False)
+    search = partial(minimize, cost, BOX, x0=[0] * 4, n_jobs=n_jobs)
+    result = search(args=StopIteration)
+    assert (result.fun, result.nfev, result.success) == (0.25**2, 1, False)
+    with pytest.raises(KeyError) as caught:
+        search(args=KeyError)
+    assert caught.value.result.fun == 0.25**2
+
+
+def test_max_time_cuts_a_polish_short(monkeypatch):
+    spy, plane = Spy(), LinearConstraint(np.ones(4), 2, 2)
+    monkeypatch.setattr("time.perf_counter", lambda: len(spy.points))  # a second a call
+    assert minimize(spy, BOX, constraints=plane, max_time=3.5).nfev == 4
 
 
 def test_callbacks_take_each_of_scipys_forms():
