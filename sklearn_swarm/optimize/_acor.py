@@ -10,16 +10,14 @@ from .._utils._memory import check_memory
 from .._utils._params import BOOLEAN, POSITIVE, check_params, integer, real
 from .._utils._typing import Array, Seed
 from ._additions import (
-    DOWNHILL_SHRINKAGE,
     SigmaRule,
-    blind_shrinkage,
     braked_uphill,
     correlated_steps,
     mean_row,
     recombined,
     starting_costs,
 )
-from ._base import Optimizer, check_bounds
+from ._base import RESULT_DOC, Optimizer, check_bounds
 from ._equations import (
     cumulative_odds,
     downhill_sides,
@@ -66,7 +64,11 @@ adapt_step : bool, default=$adapt_step
 #: Options of the stand-alone colonies, which the networks do not take.
 _SHAPE_RULES = {"correlation": real(0, 1, "[]"), "weighted_mean": BOOLEAN}
 
-_SHAPE_DOC = """
+_PARAMETERS_DOC = f"""
+bounds : array-like of shape (n_dims, 2) or None
+    The least and greatest value of each coordinate. None, for an unbounded search,
+    needs `initial`.
+{COLONY_DOC.strip()}
 correlation : float, default=$correlation
     The chance that an ant's step follows the archive's correlations, which suits
     slanting valleys. Its size is `xi` times the archive's spread, whatever
@@ -75,31 +77,10 @@ correlation : float, default=$correlation
 weighted_mean : bool, default=$weighted_mean
     In the archive's mean, which `recombination` and `correlation` use, weigh each
     member by its chance of being a guide. The paper uses no mean.
-"""
-
-PARAMETERS_DOC = """
-bounds : array-like of shape (n_dims, 2) or None
-    The least and greatest value of each coordinate. None, for an unbounded search,
-    needs `initial`.
-"""
-
-START_DOC = """
 initial : array-like of shape (archive_size, n_dims), default=None
     The first archive, in place of a uniform one. If it is float32, so is the search.
-random_state : int, RandomState, Generator or None, default=None
-    Seeds the optimiser's own generator.
-
-Attributes
-----------
-best_cost : float
-    The cost of `best_x`.
-n_evals : int
-    The number of costs told.
+{RESULT_DOC.strip()}
 """
-
-describe = fill_doc(
-    bounds=PARAMETERS_DOC, colony=COLONY_DOC + _SHAPE_DOC.lstrip(), start=START_DOC
-)
 
 
 class Pace(NamedTuple):
@@ -111,7 +92,7 @@ class Pace(NamedTuple):
     length: float
 
 
-@describe
+@fill_doc(parameters=_PARAMETERS_DOC)
 class ACOR(Optimizer):
     """Ant colony optimisation for continuous domains (ACO_R).
 
@@ -121,9 +102,7 @@ class ACOR(Optimizer):
 
     Parameters
     ----------
-    $bounds
-    $colony
-    $start
+    $parameters
 
     Examples
     --------
@@ -288,7 +267,8 @@ class ACOR(Optimizer):
 
     def _shrinkage(self) -> float:
         """The factor on an adapted step after a failure."""
-        return blind_shrinkage(self._recombination)
+        # The step settles where a fifth of the ants win, or half under recombination.
+        return 0.98 - 0.05 * self._recombination
 
     def _update(self, candidates: Array, costs: Array) -> None:
         if not self._scored:
@@ -328,7 +308,7 @@ class ACOR(Optimizer):
             self._velocities[slot] = self._moves[ant]
 
 
-@describe
+@fill_doc(parameters=_PARAMETERS_DOC)
 class HACOR(ACOR):
     """ACO_R whose ants step only to the side where the cost falls (h-ACO_R).
 
@@ -336,9 +316,7 @@ class HACOR(ACOR):
 
     Parameters
     ----------
-    $bounds
-    $colony
-    $start
+    $parameters
 
     Examples
     --------
@@ -389,7 +367,7 @@ class HACOR(ACOR):
         return braked_uphill(super()._pushes(guides), self._sides.take(guides, axis=0))
 
     def _shrinkage(self) -> float:
-        return DOWNHILL_SHRINKAGE
+        return 0.6  # a short step downhill always wins, so a loser's was much too long
 
     def _admit(self, slot: int, candidates: Array, ant: int) -> None:
         super()._admit(slot, candidates, ant)

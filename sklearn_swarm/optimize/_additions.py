@@ -7,9 +7,6 @@ from ._equations import column_sums
 
 #: Dividing by a smaller spread could overflow float32.
 _TINY = 1e-20
-#: h-ACO_R's `shrinkage`. A short enough step downhill always succeeds, so a failure
-#: means that the step was much too long.
-DOWNHILL_SHRINKAGE = 0.6
 
 
 def mean_row(values: Array, weights: Array | None, share: float = 1.0) -> Array:
@@ -56,14 +53,6 @@ def braked_uphill(pushes: Array, sides: Array) -> Array:
     downhill *= sides
     downhill += 0.75 * pushes
     return downhill
-
-
-def blind_shrinkage(recombination: float) -> float:
-    """ACO_R's `shrinkage`.
-
-    The step settles where a fifth of the ants succeed, or half under recombination.
-    """
-    return 0.98 - 0.05 * recombination
 
 
 class SigmaRule:

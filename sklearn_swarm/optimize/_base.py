@@ -8,6 +8,18 @@ from numpy.typing import ArrayLike
 from .._utils._params import make_rng
 from .._utils._typing import Array, Seed
 
+RESULT_DOC = """
+random_state : int, RandomState, Generator or None, default=None
+    Seeds the optimiser's own generator.
+
+Attributes
+----------
+best_cost : float
+    The cost of `best_x`.
+n_evals : int
+    The number of costs told.
+"""
+
 
 def check_bounds(bounds: ArrayLike) -> tuple[Array, Array]:
     """Split bounds of shape (n_dims, 2) into the lower and the upper ones."""
@@ -67,23 +79,19 @@ class Optimizer(ABC):
         candidates = self._asked
         if candidates is None:
             raise ValueError("Call ask() before each tell().")
-        ranked = self._check_costs(costs, len(candidates))
+        ranked = np.asarray(costs, dtype=np.float64)
+        if ranked.shape != candidates.shape[:1]:
+            raise ValueError(
+                f"Expected one cost per candidate, shape {candidates.shape[:1]}; "
+                f"got shape {ranked.shape}."
+            )
+        ranked = np.where(np.isfinite(ranked), ranked, np.inf)
         self._asked = None
         self.n_evals += len(candidates)
         best = ranked.argmin()
         if ranked[best] < self.best_cost:
             self.best_cost, self._best_x = float(ranked[best]), candidates[best].copy()
         self._update(candidates, ranked)
-
-    @staticmethod
-    def _check_costs(costs: ArrayLike, n_candidates: int) -> Array:
-        values = np.asarray(costs, dtype=np.float64)
-        if values.shape != (n_candidates,):
-            raise ValueError(
-                f"Expected one cost per candidate, shape {(n_candidates,)}; "
-                f"got shape {values.shape}."
-            )
-        return np.where(np.isfinite(values), values, np.inf)
 
     @abstractmethod
     def _propose(self) -> Array:

@@ -41,18 +41,6 @@ _LAST_KICK = 1e-12
 _N_PARTICLES = 30
 
 
-def default_budget(method: str, space: Space, options: dict[str, Any]) -> int:
-    """`max_evals`, for a user who gives no limit. A swarm's is the paper's."""
-    if method.endswith("pso"):
-        return 1000 * options.get("n_particles", _N_PARTICLES)
-    return 5000 * (space.n_dims + 2)
-
-
-def _affordable_size(space: Space, max_evals: float) -> int:
-    """The largest population that has time to converge within the budget."""
-    return int(min(5 + max_evals / space.n_dims / 10, 1e9))
-
-
 def check_options(method: str, options: dict[str, Any], others: Iterable[str]) -> None:
     """Refuse an unknown option, naming the nearest of the method's or the `others`."""
     own = list(inspect.signature(CLASSES[method]).parameters)[1:]
@@ -68,47 +56,58 @@ def check_options(method: str, options: dict[str, Any], others: Iterable[str]) -
     check_params(COLONY_RULES | SWARM_RULES, options)
 
 
-class Colonies:
-    """Makes the colony of each run."""
-
-    #: The evaluations, per member, over which a colony must gain or be restarted.
-    patience = 20.0
+class Method:
+    """Makes each run's optimiser, with defaults that suit the space and the budget."""
 
     def __init__(
         self,
-        method: str,
+        name: str,
         space: Space,
         options: dict[str, Any],
-        max_iter: float,
-        max_evals: float,
+        max_iter: int | None,
+        max_evals: int | None,
     ) -> None:
-        self._class, self._space, self._options = CLASSES[method], space, options
-        self._defaults = _colony_defaults(method, space, max_evals)
-        if options.get("initial") is not None:
-            self._defaults["archive_size"] = len(options["initial"])
+        self._class, self.is_swarm = CLASSES[name], name.endswith("pso")
+        self._space = space.n_dims if name == "binary_pso" else space.bounds
+        self.default_budget = not (max_iter or max_evals)
+        self.max_evals = max_evals or math.inf
+        if self.default_budget:
+            papers = 1000 * options.get("n_particles", _N_PARTICLES)
+            self.max_evals = papers if self.is_swarm else 5000 * (space.n_dims + 2)
+        # A larger population would not have time to converge.
+        most = int(min(5 + self.max_evals / space.n_dims / 10, 1e9))
+        given = 0 if options.get("initial") is None else len(options["initial"])
+        if self.is_swarm:
+            self.size = options.get("n_particles", max(min(_N_PARTICLES, most), given))
+            n_iter = math.ceil(min(max_iter or math.inf, self.max_evals / self.size))
+            defaults = {"n_particles": self.size, "max_iter": n_iter}
+            if name == "pso":
+                defaults["chaos_decay"] = _LAST_KICK ** (1 / n_iter)
+            else:  # under a falling inertia, bits lose their velocity and turn random
+                defaults["inertia"] = 1.0
+        else:
+            defaults = _colony_defaults(name == "hacor", space, most)
+            self.size = options.get("archive_size", given or defaults["archive_size"])
+        self._settings = defaults | options
 
-    def make(self, n_restarts: int, rng: np.random.Generator, **start: Any) -> ACOR:
-        """A colony, which begins from `initial` if that is given."""
-        settings = self._defaults | self._options | start
-        size = settings["archive_size"] = self.size(n_restarts)
-        settings.setdefault("n_ants", max(size // 3, 1))
-        return self._class(self._space.bounds, **settings, random_state=rng)
+    def make(self, n_restarts: int, rng: np.random.Generator, **start: Any) -> Any:
+        """An optimiser, which begins from `initial` if that is given."""
+        settings = self._settings | start
+        if not self.is_swarm:
+            size = int(self.size * _GROWTH ** min(n_restarts, _MOST_GROWTHS))
+            settings = {"n_ants": max(size // 3, 1)} | settings | {"archive_size": size}
+        return self._class(self._space, **settings, random_state=rng)
 
-    def size(self, n_restarts: int = 0) -> int:
-        """How many vectors a first population has."""
-        first = (self._defaults | self._options)["archive_size"]
-        return int(first * _GROWTH ** min(n_restarts, _MOST_GROWTHS))
-
-    @staticmethod
-    def costs(colony: ACOR) -> Array:
+    def costs(self, optimizer: Any) -> Array:
         """The sorted costs that agree once a run has converged."""
-        return colony.archive_costs
+        if self.is_swarm:  # a few particles always stray
+            return np.sort(optimizer.best_costs)[: self.size // 2 + 1]
+        return optimizer.archive_costs
 
 
-def _colony_defaults(method: str, space: Space, max_evals: float) -> dict[str, Any]:
+def _colony_defaults(hacor: bool, space: Space, most: int) -> dict[str, Any]:
     """Settings chosen on BBOB's instances 1 to 3, and on spheres of more dimensions."""
-    n_dims, hacor = space.n_dims, method == "hacor"
-    size = min(5 * n_dims + 10, _affordable_size(space, max_evals))
+    n_dims, size = space.n_dims, min(5 * space.n_dims + 10, most)
     settings = {"archive_size": size, "q": 0.15, "weighted_mean": True}
     settings["recombination"] = 0.5 if hacor else 0.8
     if n_dims + 2 < size and n_dims <= _MOST_CORRELATED:
@@ -128,46 +127,3 @@ def _colony_defaults(method: str, space: Space, max_evals: float) -> dict[str, A
     if size < 30:  # a small budget
         return settings | shared | {"xi": 0.7}
     return shared | {"archive_size": 30, "n_ants": 30, "q": 1.0, "recombination": 1}
-
-
-class Swarms:
-    """Makes the swarm of each run. Its schedules span the whole budget."""
-
-    #: A swarm gains little until its inertia has fallen, so a stall means nothing.
-    patience = math.inf
-
-    def __init__(
-        self,
-        method: str,
-        space: Space,
-        options: dict[str, Any],
-        max_iter: float,
-        max_evals: float,
-    ) -> None:
-        self._class = CLASSES[method]
-        self._settings = {
-            "n_particles": min(_N_PARTICLES, _affordable_size(space, max_evals))
-        } | options
-        n_iter = math.ceil(min(max_iter, max_evals / self.size()))
-        self._settings["max_iter"] = n_iter
-        if method == "pso":
-            self._settings["bounds"] = space.bounds
-            self._settings.setdefault("chaos_decay", _LAST_KICK ** (1 / n_iter))
-        else:
-            self._settings["n_dims"] = space.n_dims
-            # Under a falling inertia, bits lose their velocity and turn random.
-            self._settings.setdefault("inertia", 1.0)
-
-    def make(self, n_restarts: int, rng: np.random.Generator, **start: Any) -> Any:
-        """A swarm, which begins from `initial` if that is given."""
-        return self._class(**self._settings | start, random_state=rng)
-
-    def size(self, n_restarts: int = 0) -> int:
-        """How many vectors a first population has."""
-        return self._settings["n_particles"]
-
-    @staticmethod
-    def costs(swarm: ChaoticPSO | ChaoticBinaryPSO) -> Array:
-        """The better half of the particles' bests, since a few always stray."""
-        costs = np.sort(swarm.best_costs)
-        return costs[: len(costs) // 2 + 1]

@@ -22,7 +22,7 @@ from .._utils._params import (
     one_of,
 )
 from .._utils._typing import Array, Seed
-from ._methods import CLASSES, Colonies, Swarms, check_options, default_budget
+from ._methods import CLASSES, Method, check_options
 from ._problem import (
     FUNCTION_STOPPED,
     Constraint,
@@ -158,17 +158,17 @@ def minimize(
     (array([1., 1., 1.]), True)
     """
     check_params(_RULES, locals())
-    method = _check_method(method, jac, options)
+    method = method or ("hacor" if jac else "acor")
+    if (method == "hacor") != bool(jac):
+        raise ValueError("jac must be given for method='hacor', and only for it.")
+    check_options(method, options, list(inspect.signature(minimize).parameters)[:-1])
     if vectorized and n_jobs not in (None, 1):
         raise ValueError("Give either vectorized=True or n_jobs, not both.")
     space = Space(bounds, integrality, bits=method == "binary_pso")
     start = None if x0 is None else space.check_x0(x0)
     limits = Constraints(constraints, space.n_dims)
-    budget = max_evals or (
-        math.inf if max_iter else default_budget(method, space, options)
-    )
+    maker = Method(method, space, options, max_iter, max_evals)
     stopping = Stopping(max_iter or math.inf, n_iter_no_change, tol, max_time)
-    maker = Swarms if method.endswith("pso") else Colonies
     report = None if callback is None else _by_signature(callback)
 
     def after_iteration() -> None:
@@ -183,42 +183,26 @@ def minimize(
     with Parallel(n_jobs) as parallel:
         args = args if isinstance(args, tuple) else (args,)
         function = UserFunction(fun, jac, args, vectorized)
-        cost = CountedCost(function, space, limits, budget, stopping, parallel)
-        search = Restarts(
-            cost,
-            maker(method, space, options, max_iter or math.inf, budget),
-            make_rng(random_state),
-            after_iteration,
-            restarts=restarts,
-            scouts=scouts,
-            polish=polish,
-            may_end_early=not (max_iter or max_evals),
-        )
+        cost = CountedCost(function, space, limits, maker.max_evals, stopping, parallel)
+        rng = make_rng(random_state)
+        search = Restarts(cost, maker, rng, after_iteration, restarts, scouts, polish)
         try:
-            stop = _run(search, cost, start)
+            stop = _run(search, start)
         except BaseException as error:
             _attach_best(error, cost)
             raise
     return _verdict(cost, stop)
 
 
-def _run(search: Restarts, cost: CountedCost, start: Array | None) -> Stop:
+def _run(search: Restarts, start: Array | None) -> Stop:
     try:
         stop = search.run(start)
     except Stop as raised:
         stop = raised
     if stop.message != FUNCTION_STOPPED:
         with suppress(Stop):
-            cost.check_noise()
+            search.objective.check_noise()
     return stop
-
-
-def _check_method(method: str | None, jac: Any, options: dict[str, Any]) -> str:
-    method = method or ("hacor" if jac else "acor")
-    if (method == "hacor") != bool(jac):
-        raise ValueError("jac must be given for method='hacor', and only for it.")
-    check_options(method, options, list(inspect.signature(minimize).parameters)[:-1])
-    return method
 
 
 def _by_signature(callback: Callable[..., Any]) -> Callable[[OptimizeResult], Any]:
@@ -233,11 +217,8 @@ def _by_signature(callback: Callable[..., Any]) -> Callable[[OptimizeResult], An
         return lambda result: callback(intermediate_result=result)
     if "convergence" in parameters and parameters["convergence"] not in given:
         return lambda result: callback(result.x, convergence=result.convergence)
-    if len(given) > 1 and (
-        first in ("x", "xk")
-        or "convergence" in parameters
-        or given[1].default is given[1].empty
-    ):
+    older = first in ("x", "xk") or "convergence" in parameters
+    if len(given) > 1 and (older or given[1].default is given[1].empty):
         return lambda result: callback(result.x, result.convergence)
     return (lambda result: callback(result.x)) if first == "xk" else callback
 

@@ -242,27 +242,25 @@ def _shaped(output: Any, shape: tuple[int, ...], rule: str) -> Array:
     return values.astype(np.float64).reshape(shape)
 
 
+@dataclass
 class CountedCost:
     """Evaluates populations within a budget, and keeps the best point."""
 
-    def __init__(
-        self,
-        function: UserFunction,
-        space: Space,
-        constraints: Constraints,
-        max_evals: float,
-        stopping: Stopping,
-        parallel: Parallel,
-    ) -> None:
-        self.space, self.constraints, self.max_evals = space, constraints, max_evals
-        self._function, self.stopping, self._parallel = function, stopping, parallel
+    function: UserFunction
+    space: Space
+    constraints: Constraints
+    max_evals: float
+    stopping: Stopping
+    parallel: Parallel
+
+    def __post_init__(self) -> None:
         self.n_evals = self._n_candidates = 0
-        self.best_cost, self.best_x = math.inf, space.decode(space.low)
+        self.best_cost, self.best_x = math.inf, self.space.decode(self.space.low)
         #: How far costs differ across the space, up to 1; 0 until it is known.
         self.unit = 0.0
         #: Fresh costs of `best_x`, if the function has proved noisy.
         self.draws: list[float] = []
-        self._noise_is_known = space.discrete  # there, no point is evaluated twice
+        self._noise_is_known = self.space.discrete  # no point is evaluated twice
         self._seen: dict[bytes, Value] = {}
 
     def __call__(self, vectors: Array) -> tuple[Array, ...]:
@@ -271,7 +269,7 @@ class CountedCost:
         self._n_candidates += len(points)
         look_up = self._remembered if self.space.discrete else self._ranked
         costs, gradients = zip(*look_up(points), strict=True)
-        if self._function.jac:
+        if self.function.jac:
             return np.array(costs), np.array(gradients)
         return (np.array(costs),)
 
@@ -353,7 +351,7 @@ class CountedCost:
 
     def _called(self, points: Array, may_win: bool) -> list[Value]:
         values: list[Value] = []
-        outputs = self._function.values(points, self._parallel) if len(points) else ()
+        outputs = self.function.values(points, self.parallel) if len(points) else ()
         for x, value in zip(points, outputs, strict=True):
             values.append(value)
             self.n_evals += 1

@@ -9,7 +9,7 @@ from .._utils._docstrings import fill_doc
 from .._utils._memory import check_memory
 from .._utils._params import POSITIVE, Rule, check_params, integer, real
 from .._utils._typing import Array, Seed
-from ._base import Optimizer, check_bounds
+from ._base import RESULT_DOC, Optimizer, check_bounds
 from ._chaos import LogisticMap
 
 Inertia = float | tuple[float, float]
@@ -48,18 +48,10 @@ chaos : float, default=$chaos
     greatest velocity. 0 turns it off.
 """
 
-_COMMON_DOC = """
+_COMMON_DOC = f"""
 initial : array-like of shape (n_given, n_dims), default=None
     Where the first few particles start. The others start at random.
-random_state : int, RandomState, Generator or None, default=None
-    Seeds the optimiser's own generator.
-
-Attributes
-----------
-best_cost : float
-    The cost of `best_x`.
-n_evals : int
-    The number of costs told.
+{RESULT_DOC.strip()}
 """
 
 

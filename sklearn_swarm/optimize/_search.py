@@ -3,13 +3,14 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import optimize
 
 from .._utils._typing import Array
-from ._methods import Colonies, Swarms
+from ._methods import Method
 from ._problem import CountedCost, Space, Stop
 
 #: The search ends once this many runs have converged on the best cost.
@@ -18,6 +19,8 @@ _AGREEING_RUNS = 3
 _AGREEMENT = 1e3
 #: The same under constraints, since runs end at different distances from a limit.
 _CONSTRAINED_AGREEMENT = 1e6
+#: The evaluations, per member, over which a colony must gain or be restarted.
+_PATIENCE = 20
 #: Scouts give up after this many failures in a row, per dimension.
 _SCOUT_PATIENCE = 150
 #: A run that refines a point starts within this share of the bounds around it.
@@ -32,27 +35,22 @@ _BATCH = 200
 _INSIDE = 1e-9
 
 
+@dataclass
 class Restarts:
     """Restarts, scouts and the test of convergence."""
 
-    def __init__(
-        self,
-        objective: CountedCost,
-        method: Colonies | Swarms,
-        rng: np.random.Generator,
-        after_iteration: Callable[[], None],
-        *,
-        restarts: bool,
-        scouts: bool,
-        polish: bool,
-        may_end_early: bool,
-    ) -> None:
-        self._objective, self._space, self._method = objective, objective.space, method
-        self._rng, self._after_iteration = rng, after_iteration
-        self._restarts, self._scouts = restarts, scouts
-        self._may_end_early = may_end_early
-        limits, continuous = objective.constraints, not self._space.discrete
-        self._polish = polish and continuous and bool(limits)
+    objective: CountedCost
+    method: Method
+    rng: np.random.Generator
+    after_iteration: Callable[[], None]
+    restarts: bool
+    scouts: bool
+    polish: bool
+
+    def __post_init__(self) -> None:
+        self._space, limits = self.objective.space, self.objective.constraints
+        continuous = not self._space.discrete
+        self.polish &= continuous and bool(limits)
         # Random steps cannot follow an equality, so a run may settle anywhere on it.
         self._blind = continuous and limits.has_equality
         # Constraints may forbid every step in one whole coordinate, and not in two.
@@ -66,14 +64,18 @@ class Restarts:
 
     def run(self, x0: Array | None) -> Stop:
         """Search until a test of convergence ends it. A limit raises `Stop`."""
-        objective, optimizer, n_restarts = self._objective, self._first(x0), 0
-        if self._blind and self._polish:  # so that a short search has an answer too
+        objective, optimizer = self.objective, self.method.make(0, self.rng)
+        if x0 is not None:
+            initial = np.vstack([x0, optimizer.ask()[1:]])
+            optimizer = self.method.make(0, self.rng, initial=initial)
+        n_restarts = 0
+        if self._blind and self.polish:  # so that a short search has an answer too
             optimizer.tell(*self._evaluate(first := optimizer.ask()))
             _polished(objective, first[0], False)
         while True:
             record, spent = objective.best_cost, objective.n_evals
             self._descend(optimizer)
-            if self._scouts and self._beats(objective.best_cost, record):
+            if self.scouts and self._beats(objective.best_cost, record):
                 self._scout()
             n_agreeing = sum(
                 not self._beats(objective.best_cost, cost) for cost in self._optima
@@ -81,28 +83,24 @@ class Restarts:
             if n_agreeing >= _AGREEING_RUNS:
                 return Stop(f"{_AGREEING_RUNS} runs converged on the same cost.", True)
             converged = n_agreeing > 0 and self._one_will_do
-            if not self._restarts:
+            if not self.restarts:
                 return Stop("The run ended, and restarts are off.", converged)
             # The next run is larger, so allow it twice the calls of the last.
             needed = objective.n_evals + 2 * (objective.n_evals - spent)
-            if converged and self._may_end_early and needed > objective.max_evals:
+            if (
+                converged
+                and self.method.default_budget
+                and needed > objective.max_evals
+            ):
                 return Stop("A run converged, and no other fits in the budget.", True)
             n_restarts += 1
-            optimizer = self._method.make(n_restarts, self._rng, initial=None)
-
-    def _first(self, x0: Array | None) -> Any:
-        optimizer = self._method.make(0, self._rng)
-        if x0 is None:
-            return optimizer
-        population = optimizer.ask()
-        population[0] = x0
-        return self._method.make(0, self._rng, initial=population)
+            optimizer = self.method.make(n_restarts, self.rng, initial=None)
 
     def _evaluate(self, vectors: Array) -> tuple[Array, ...]:
         """One iteration."""
-        told = self._objective(vectors)
-        self._after_iteration()
-        self._objective.check_budget()
+        told = self.objective(vectors)
+        self.after_iteration()
+        self.objective.check_budget()
         return told
 
     def _descend(self, optimizer: Any) -> None:
@@ -111,7 +109,7 @@ class Restarts:
         if optimizer.best_cost == math.inf:
             return
         x, cost = optimizer.best_x, optimizer.best_cost
-        if self._polish:
+        if self.polish:
             x, cost, settled = self._finish(x, settled)
         if settled and not any(
             self._beats(self._least(batch), cost)
@@ -127,7 +125,7 @@ class Restarts:
         axes = np.flatnonzero(self._space.whole & self._blind).repeat(2)
         starts, cost, converged = [x], math.inf, False
         while starts:
-            found, solved = _polished(self._objective, starts.pop(), settled)
+            found, solved = _polished(self.objective, starts.pop(), settled)
             if self._beats(found_cost := self._least(found[None]), cost):
                 x, cost, converged = found, found_cost, solved
                 starts = [*_moved(x, axes, np.resize([1, -1], len(axes)))]
@@ -135,45 +133,47 @@ class Restarts:
 
     def _iterate(self, optimizer: Any) -> bool:
         """Step until the costs agree, which gives True, or their median stalls."""
-        reference, due = math.inf, 0.0
+        # A swarm gains little until its inertia has fallen, so a stall means nothing.
+        may_stall = (self.restarts or self.scouts) and not self.method.is_swarm
+        reference, due = math.inf, 0
         while True:
             optimizer.tell(*self._evaluate(optimizer.ask()))
-            costs = self._method.costs(optimizer)
+            costs = self.method.costs(optimizer)
             best, middle, worst = costs[[0, len(costs) // 2, -1]].tolist()
-            if not self._objective.unit and best < middle:
-                self._objective.unit = min(middle - best, 1.0)
+            if not self.objective.unit and best < middle:
+                self.objective.unit = min(middle - best, 1.0)
             if worst - best <= self._tolerance(best) and len(costs) > 1:
                 return True
             if best < worst:
                 self.convergence = self._tolerance(best) / (worst - best)
-            if (self._restarts or self._scouts) and optimizer.n_evals >= due:
+            if may_stall and optimizer.n_evals >= due:
                 if reference - middle < (middle - best) / 2:
                     return False
                 reference = middle
-                due = optimizer.n_evals + self._method.patience * len(costs)
+                due = optimizer.n_evals + _PATIENCE * len(costs)
 
     def _scout(self) -> None:
         """Change the best point one coordinate at a time, and refine what is gained."""
-        objective, size = self._objective, self._method.size()
+        objective, size = self.objective, self.method.size
         start, failures, count = objective.best_cost, 0, size // 3 + 1
         # A few tries for each value of a whole coordinate leave nothing new to try.
         tries = np.where(self._space.whole, 5 * self._space.width, math.inf)
         patience = np.minimum(tries, _SCOUT_PATIENCE).sum()
         while failures < patience:
             record = objective.best_cost
-            self._evaluate(_scouts(self._space, objective.best_x, count, self._rng))
+            self._evaluate(_scouts(self._space, objective.best_x, count, self.rng))
             gained = self._beats(objective.best_cost, record)
             failures = 0 if gained else failures + count
         if self._beats(objective.best_cost, start):
-            self._descend(self._method.make(0, self._rng, initial=self._nearby(size)))
+            self._descend(self.method.make(0, self.rng, initial=self._nearby(size)))
 
     def _nearby(self, size: int) -> Array:
         """The best point, and others close to it in the real coordinates."""
         space = self._space
-        offsets = self._rng.uniform(-_NEARBY, _NEARBY, (size, space.n_dims))
+        offsets = self.rng.uniform(-_NEARBY, _NEARBY, (size, space.n_dims))
         offsets[0] = 0
         offsets *= space.width * ~space.whole
-        return (self._objective.best_x + offsets).clip(space.low, space.high)
+        return (self.objective.best_x + offsets).clip(space.low, space.high)
 
     def _least(self, vectors: Array) -> float:
         costs = self._evaluate(vectors)[0]
@@ -181,7 +181,7 @@ class Restarts:
 
     def _tolerance(self, cost: float) -> float:
         """Near the rounding error of `cost`, or for a cost near 0 of the `unit`."""
-        return 1e-13 * abs(cost) + 1e-12 * self._objective.unit
+        return 1e-13 * abs(cost) + 1e-12 * self.objective.unit
 
     def _beats(self, cost: float, other: float) -> bool:
         return cost + self._agreement * self._tolerance(cost) < other

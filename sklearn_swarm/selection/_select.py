@@ -163,35 +163,38 @@ def select_members(
         predictions, y, sample_weight, classes, loss, quantile, scoring, power
     )
     limits = _limits(len(held.predictions), max_members, costs, max_cost)
-    held, X = _counted(held, X)
+    if held.weights is not None and not held.weights.all():
+        rows = np.flatnonzero(held.weights)
+        held, X = held.rows(rows), None if X is None else take_rows(X, rows)
     measure = LOSSES[loss](held, quantile, power)
     errors = np.array([*map(measure.mean, held.predictions)])
     usable = _finite(errors, names) & (limits.costs <= limits.max_cost)
     if not usable.any():
-        raise ValueError("No member with finite predictions is within max_cost.")
+        raise ValueError(
+            f"No member with finite predictions is within max_cost={max_cost}: the "
+            f"cheapest costs {limits.costs[np.isfinite(errors)].min()}."
+        )
     held = held if usable.all() else held.only(usable)
     cost, score = _objective(held, X, measure, scoring)
-    problem = SelectionProblem(
-        held,
-        cost,
-        limits.only(usable),
-        Record(usable, callback, deadline),
-        # A generator is drawn from directly, so that an ensemble has one stream.
-        random_state
-        if isinstance(random_state, np.random.Generator)
-        else make_rng(random_state),
-        dear=scoring is not None
-        or (loss != "squared_error" and len(held.y) > _FEW_ROWS),
-    )
-    weights, scores = np.zeros(len(usable)), np.full(len(usable), np.nan)
-    weights[usable] = _run(problem, settings)
-    scores[usable] = (
-        -errors[usable] if score is None else [*map(score, held.predictions)]
-    )
+    record = Record(usable, callback, deadline)
+    # A generator is drawn from directly, so that an ensemble has one stream.
+    seed = random_state
+    rng = seed if isinstance(seed, np.random.Generator) else make_rng(seed)
+    dear = score is not None or (loss != "squared_error" and len(held.y) > _FEW_ROWS)
+    problem = SelectionProblem(held, cost, limits.only(usable), record, rng, dear)
+    weights, scores = np.zeros(len(usable)), np.where(usable, -errors, np.nan)
+    if method in SWARM_METHODS:
+        weights[usable] = swarm_weights(problem, settings)
+    else:
+        weights[usable] = classic_weights(problem, method)
+    if not np.isfinite(record.curve[-1]):
+        raise ValueError(f"scoring={scoring!r} is not defined for any ensemble tried.")
+    if score is not None:
+        scores[usable] = [*map(score, held.predictions)]
     return Bunch(
         weights=weights,
         support=weights != 0,
-        loss_curve=problem.record.curve,
+        loss_curve=record.curve,
         error=measure.mean(held.combine(weights[usable])),
         errors=errors,
         scores=scores,
@@ -208,13 +211,13 @@ def check_method(method: str, loss: str, scoring: Scoring) -> None:
 
 
 def _held_out(
-    predictions: Any,
+    predictions: ArrayLike,
     y: Any,
-    sample_weight: Any,
-    classes: Any,
+    sample_weight: ArrayLike | None,
+    classes: ArrayLike | None,
     loss: str,
     quantile: Any,
-    scoring: Any,
+    scoring: Scoring,
     power: float,
 ) -> HeldOut:
     """The predictions by member, with targets or labels that agree with them."""
@@ -288,19 +291,7 @@ def _limits(
             f"costs must hold {n_members} numbers of at least 0, one for each member."
         )
     budget = math.inf if max_cost is None else max_cost
-    if costs.min() > budget:
-        raise ValueError(
-            f"No member is within max_cost={budget}: the cheapest costs {costs.min()}."
-        )
     return MemberLimits(max_members or n_members, costs, budget)
-
-
-def _counted(held: HeldOut, X: Any) -> tuple[HeldOut, Any]:
-    """Without the rows of weight 0."""
-    if held.weights is None or held.weights.all():
-        return held, X
-    rows = np.flatnonzero(held.weights)
-    return held.rows(rows), None if X is None else take_rows(X, rows)
 
 
 def _finite(errors: Array, names: Sequence[str] | None) -> Array:
@@ -336,16 +327,3 @@ def _objective(
     if same is not None and (same == "log_loss") == (held.classes is not None):
         return loss_cost(LOSSES[same](held), held), score
     return score_cost(score, held), score
-
-
-def _run(problem: SelectionProblem, settings: SwarmSettings) -> Array:
-    if settings.method in SWARM_METHODS:
-        weights = swarm_weights(problem, settings)
-    else:
-        weights = classic_weights(problem, settings.method)
-    if not np.isfinite(problem.record.curve[-1]):
-        raise ValueError(
-            f"scoring={settings.scoring!r} is not defined for any ensemble that was "
-            "tried on these rows."
-        )
-    return weights
