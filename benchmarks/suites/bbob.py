@@ -10,7 +10,7 @@ import cocoex
 import numpy as np
 import pandas as pd
 
-from sklearn_swarm.optimize import minimize
+from sklearn_swarm.optimize import ACOR, minimize
 
 from ..measure import Options
 from ..rivals import cma_es, scipy_de
@@ -33,9 +33,16 @@ def _ours(fun: Callable, bounds: np.ndarray, max_evals: int, seed: int, **how) -
     minimize(fun, bounds, max_evals=max_evals, random_state=seed, **how)
 
 
+def _published(fun: Callable, bounds: np.ndarray, max_evals: int, seed: int) -> None:
+    colony = ACOR(bounds, random_state=seed)  # its defaults are the paper's
+    while colony.n_evals < max_evals:
+        colony.tell([*map(fun, colony.ask())])
+
+
 SEARCHES = {
     "minimize": _ours,
     "minimize, scouts=False": partial(_ours, scouts=False),
+    "The paper's ACO_R": _published,
     "CMA-ES": cma_es.search,
     "differential_evolution": scipy_de.search,
 }
@@ -85,6 +92,9 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     results = results.rename(columns={"search": "Search"})
     scores = results.pivot_table("reached", "Search", "dims", sort=False)
     scores = scores.add_suffix(" dimensions")
+    coupled = results[results.function > min(GROUPS)].groupby("Search").reached.mean()
+    scores["All"] = results.groupby("Search").reached.mean()
+    scores["All but the separable"] = coupled
     totals = results.groupby("Search")[["seconds", "evals"]].sum()
     scores["CPU per evaluation, µs"] = 1e6 * totals.seconds / totals.evals
     group = pd.cut(results.function, [0, *GROUPS], labels=GROUPS.values()).astype(str)
