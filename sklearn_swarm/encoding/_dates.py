@@ -108,7 +108,7 @@ def calendar(seconds: Array, seasons: bool) -> list[Array]:
 
 
 def date_style(texts: Iterable[str]) -> tuple[Style, str]:
-    """The order of day, month and year, the usual UTC offsets, and any doubt."""
+    """Any order of day, month and year, the usual UTC offsets, and any doubt."""
     pairs = [_split(text)[::3] for text in texts]
     zones = Counter(o for _, zone in pairs if (o := _offset(zone)) is not None)
     offsets = sorted(zones, key=lambda offset: (-zones[offset], offset))
@@ -128,7 +128,7 @@ def date_style(texts: Iterable[str]) -> tuple[Style, str]:
         order = "dmy" if any(match[2] == "." for match in days) else "mdy"
         first = "day" if order == "dmy" else "month"
         doubt = f"No date tells the day from the month, so the {first} is read first"
-    return {"order": order, "offsets": offsets}, doubt
+    return {"order": order if most else "", "offsets": offsets}, doubt
 
 
 def read_date(text: str, style: Style) -> tuple[float, bool]:
@@ -185,7 +185,7 @@ def _in_order(match: re.Match[str], order: str) -> tuple[int, int, int] | None:
 @lru_cache(2**16)  # many distinct times fall on few distinct days
 def _read_day(text: str, order: str) -> tuple[float, bool]:
     match = _THREE_FIELDS(text)
-    if match and (fields := _in_order(match, order)):
+    if match and (order or len(match[1]) == 4) and (fields := _in_order(match, order)):
         year, month, day = fields
         first = np.datetime64(12 * (year - 1970) + month - 1, "M").astype("M8[D]")
         return (int(first.view(np.int64)) + day - 1) * float(DAY), True
@@ -193,7 +193,8 @@ def _read_day(text: str, order: str) -> tuple[float, bool]:
     if not re.search(r"\d{4}\D+\d|\d\D+\d{4}|[A-Za-z]{3}|\d\d\D\d\d?\D\d\d", text):
         return np.nan, False
     try:
-        date = parse(text, default=dt.datetime(4, 1, 1), ignoretz=True)
+        dotted = bool(match and match[2] == ".")
+        date = parse(text, default=dt.datetime(4, 1, 1), ignoretz=True, dayfirst=dotted)
         if not re.search(r"\d{4}", text) and date.year != 4:
             date = date.replace((date.year - _FIRST_YEAR) % 100 + _FIRST_YEAR)
     except (ValueError, ArithmeticError):

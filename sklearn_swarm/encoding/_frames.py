@@ -79,7 +79,7 @@ def values_of(column: Any, zone: str | None) -> Array:
 
 def distinct(column: Any) -> tuple[list[Any], Array]:
     """A column's distinct cells as Python objects, and each row's place among them."""
-    if isinstance(column, nw.Series):
+    if not isinstance(column, np.ndarray):
         native, library, dtype = column.to_native(), column.implementation, column.dtype
         # These two make no Python object for each row of text.
         if library.is_polars() and dtype == nw.String:
@@ -100,10 +100,15 @@ def distinct(column: Any) -> tuple[list[Any], Array]:
     if values.dtype.kind in "Mm":  # nanoseconds would turn into integers
         values = values.astype(f"{values.dtype.kind}8[us]")
     cells = values.tolist()
-    if not all(issubclass(kind, Hashable) for kind in set(map(type, cells))):
+    try:
+        found = dict.fromkeys(cells)
+    except TypeError:  # lists, arrays and dicts go by their text
         cells = [c.tolist() if isinstance(c, np.ndarray) else c for c in cells]
         cells = [cell if isinstance(cell, Hashable) else str(cell) for cell in cells]
-    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        found = dict.fromkeys(cells)
+    if len(found) == len(cells):
+        return cells, np.arange(len(cells))
+    places = {cell: place for place, cell in enumerate(found)}
     return [*places], np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
 
 

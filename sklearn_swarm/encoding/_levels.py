@@ -31,7 +31,7 @@ _TRUTHS = {"True": "1", "False": "0", "1": "True", "0": "False"}
 def level_of(cell: Any, entry: dict[str, Any]) -> str | None:
     """A cell's name, which is the same for 1, 1.0 and "1", or None for a gap."""
     current = "aliases" in entry
-    if current and isinstance(cell, Enum):
+    if current and type(cell) is not str and isinstance(cell, Enum):
         cell = cell.value
     if isinstance(cell, str):
         return str(cell)[: MAX_LENGTH if current else None]
@@ -97,22 +97,21 @@ def learn_levels(counts: Counter[str], zone: str | None, prose: bool) -> dict[st
 
 def codes_of(names: Sequence[str | None], entry: dict[str, Any]) -> Array:
     """Each name's code. After those of the levels come a gap, then any other level."""
-    levels, aliases = entry["levels"], entry.get("aliases")
-    gap, other = len(levels), len(levels) + 1
+    levels = entry["levels"]
+    return np.array([_code(name, levels, entry) for name in names], np.int32)
 
-    def code(name: str) -> int:
-        if not levels:
-            return other
-        if "prose" in entry:
-            return levels.get(_digest(name), other)
-        if name in levels:
-            return levels[name]
-        if aliases is None:
-            return levels.get(_TRUTHS.get(name), other)
+
+def _code(name: str | None, levels: dict[str, int], entry: dict[str, Any]) -> int:
+    if name is None or not levels:
+        return len(levels) + (name is not None)
+    if "prose" in entry:
+        name = _digest(name)
+    elif name not in levels and "aliases" in entry:
         name = spelling(name, entry["zone"])
-        return aliases.get(name, levels.get(name, other))
-
-    return np.array([gap if name is None else code(name) for name in names], np.int32)
+        return entry["aliases"].get(name, levels.get(name, len(levels) + 1))
+    elif name not in levels:
+        name = _TRUTHS.get(name, name)
+    return levels.get(name, len(levels) + 1)
 
 
 def _digest(phrase: str) -> str:

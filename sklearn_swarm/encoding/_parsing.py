@@ -5,7 +5,6 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 from math import isnan
 from typing import Any
 
@@ -47,9 +46,8 @@ _WITH_POINT = {
 }
 _MARKS = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
-_UNREAD = re.compile(
+_LIKE_A_DATE = re.compile(
     r"\d{1,4}[-/. ]+\w{1,9}[-/. ]+(?:\d\d|\d{4})(?:[ T]\d.*)?"
-    r"|[^\w#]{0,2}\d[\d,. ]*\W{0,2}"
 ).fullmatch
 
 
@@ -113,44 +111,40 @@ def learn_text(counts: Counter[str], name: Any) -> dict[str, Any]:
 
     Other levels give nothing, or only the ``style`` of a number that they start with.
     """
-    n_levels = len(counts)
-    if n_levels <= FEW_LEVELS or _are_codes(counts):
+    if len(counts) <= FEW_LEVELS or _are_codes(counts):
         return {}
-    n_strays = max(3, min(n_levels // 3, 8), n_levels // 20)
-    for kind in _READERS:
-        # A first look spares most columns the cost of reading every value.
-        if 2 * len(_tried(kind, islice(counts, 50))[0]) < min(n_levels, 50):
+    sample = [*map(_tidy, sorted(counts)[:: len(counts) // 1000 + 1])]
+    n_strays = max(3, min(len(sample) // 3, 8), len(sample) // 20)
+    alike = [*filter(_LIKE_A_DATE, sample)]
+    dated = len(alike) > max(20, len(sample) / 2)
+    for kind, read in _READERS.items():
+        learn = number_style if kind == "number" else date_style
+        glance = sample[:: len(sample) // 20 + 1]  # which spares most columns the rest
+        if 2 * _n_read(glance, kind, learn(glance)[0]) < len(glance):
             continue
-        known, style, doubt = _tried(kind, counts)
-        if len(known) >= n_levels - n_strays:
+        style, doubt = learn(map(_tidy, counts))
+        whole = _n_read(sample, kind, style) >= len(sample) - n_strays
+        if kind == "number" and dated:
+            break
+        if kind == "number" and not (whole and _few_odd_numbers(counts, style)):
+            return {"style": style | {"unit": None}}
+        if whole:
             if doubt:
                 _warn(name, f"is ambiguous. {doubt}. Convert it if that is wrong")
             plain = kind in IS_PLAIN and style.get("point") != ","
-            plain = plain and all(map(IS_PLAIN[kind], known))
+            others = (k for k in counts if not IS_PLAIN[kind](k[: LONGEST + 1]))
+            plain = plain and all(isnan(read(_tidy(k), style)[0]) for k in others)
             return {"kind": kind, "text": True, "style": style, "plain": plain}
-    alike = Counter({k: counts[k] for k in counts if _UNREAD(k[:LONGEST])})
-    if len(alike) > max(20, n_levels / 2) and not _are_codes(alike):
+    if dated:
         _warn(
             name,
-            f"holds dates or numbers as text, such as {max(alike)[:LONGEST]!r}, "
-            "and is read as categories, which loses their order. Convert it, or name "
-            "it in categorical_features",
+            f"seems to hold dates, such as {alike[-1]!r}, but is read as "
+            "categories, which loses their order. Convert it, or name it in "
+            "categorical_features",
         )
         return {}
-    return _leading_number(counts)
-
-
-def _tried(kind: str, levels: Iterable[str]) -> tuple[list[str], Style, str]:
-    """The levels that can be read as `kind`, their style, and any doubt about it."""
-    texts, read = {level: _tidy(level) for level in levels}, _READERS[kind]
-    style, doubt = (number_style if kind == "number" else date_style)(texts.values())
-    return [k for k in texts if not isnan(read(texts[k], style)[0])], style, doubt
-
-
-def _leading_number(counts: Counter[str]) -> dict[str, Style]:
-    """Many levels such as "190Nm@ 2000rpm" have few shapes, where ids have many."""
-    sample = [*map(_tidy, sorted(counts)[:: len(counts) // 500 + 1])]
-    found = [match for match in map(_AMOUNT, sample) if match]
+    # Levels such as "190Nm@ 2000rpm" come in few shapes, where ids have many.
+    found = filter(None, map(_AMOUNT, sample))
     shapes = Counter("".join(filter(str.isalpha, m[4].lower())) for m in found)
     covered = sum(n for shape, n in shapes.most_common(FEW_LEVELS) if shape)
     if len(counts) <= 32 or covered < 0.8 * len(sample):
@@ -158,12 +152,24 @@ def _leading_number(counts: Counter[str]) -> dict[str, Style]:
     return {"style": number_style(sample)[0] | {"unit": None}}
 
 
+def _n_read(texts: list[str], kind: str, style: Style) -> int:
+    return sum(not isnan(_READERS[kind](text, style)[0]) for text in texts)
+
+
+def _few_odd_numbers(counts: Counter[str], style: Style) -> bool:
+    """Whether levels such as "125-300 kW" among "75 kW" are rare enough to be gaps."""
+    common = [(_tidy(level), n) for level, n in counts.most_common(1000) if n > 1]
+    odd = (n for k, n in common if _AMOUNT(k) and isnan(read_number(k, style)[0]))
+    return sum(odd) <= counts.total() / 100
+
+
 def _are_codes(counts: Counter[str]) -> bool:
     """Zeros in front mark codes. So do repeated integers that were text on purpose."""
     padded = [k for k in counts if k[:1] == "0" and len(k) > 1 and k.isdigit()]
     if len(padded) > max(1, len(counts) / 100) or any(len(k) > 3 for k in padded):
         return 2 * sum(map(str.isdigit, counts)) > len(counts)
-    return 2 * len(counts) <= counts.total() and all(map(str.isdigit, counts))
+    repeated = 2 * len(counts) <= counts.total()
+    return repeated and all(k.isdigit() and k.isascii() for k in counts)
 
 
 def parse(cells: list[Any], entry: dict[str, Any], name: Any) -> Array:

@@ -97,23 +97,22 @@ def read(table: Any, schema: Schema) -> Matrix:
     phrases = {}
     for place, column in enumerate(columns_of(table, numeric)):
         entry = schema[place]
-        if entry["kind"] == "number" and getattr(column.dtype, "kind", "") == "f":
+        if entry["kind"] == "category":
+            cells, index = distinct(column)
+            names = [level_of(cell, entry) for cell in cells]
+            if "prose" in entry:
+                phrases[len(parts)] = Phrases.of(names, index)
+            parts.append(codes_of(names, entry)[index])
+            if "style" in entry:
+                parts.append(parse(cells, entry, None)[index])
+        elif entry["kind"] == "number" and getattr(column.dtype, "kind", "") == "f":
             parts.append(column)
-            continue
-        with naming(table, place):
-            if entry["kind"] == "category":
-                cells, index = distinct(column)
-                names = [level_of(cell, entry) for cell in cells]
-                if "prose" in entry:
-                    phrases[len(parts)] = Phrases.of(names, index)
-                parts.append(codes_of(names, entry)[index])
-                if "style" in entry:
-                    parts.append(parse(cells, entry, None)[index])
-                continue
-            name = name_of(table, place) if "text" in entry else None
-            parts.append(numbers_of(column, entry, name))
-        if entry["kind"] == "date":
-            parts += calendar(parts[-1], "seasons" in entry)
+        else:
+            with naming(table, place):
+                name = name_of(table, place) if "text" in entry else None
+                parts.append(numbers_of(column, entry, name))
+            if entry["kind"] == "date":
+                parts += calendar(parts[-1], "seasons" in entry)
     block = np.array(parts, np.float64) if table.shape[0] <= FEW_ROWS else None
     if block is None or np.isinf(block).any():
         for place, part in zip(layout(schema)[0].tolist(), parts, strict=True):

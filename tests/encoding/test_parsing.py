@@ -50,7 +50,12 @@ def test_signs_and_odd_cells_are_read_or_else_are_gaps():
 
 @pytest.mark.parametrize(
     ("extra", "expected"),
-    [(["07"], [7]), (["<20"], [20]), (["?", "n/a", "none", "refused"], [NAN] * 4)],
+    [
+        (["07"], [7]),
+        (["<20"], [20]),
+        (["\uff14"] * 40, [4] * 40),
+        (["?", "n/a", "none", "refused"], [NAN] * 4),
+    ],
 )
 def test_a_few_odd_cells_do_not_lose_a_column(extra, expected):
     found = matrix_of(column([*map(str, range(10, 40)), *extra]))
@@ -121,6 +126,7 @@ def test_the_style_of_fit_holds_for_a_row_that_would_leave_it_open():
     ("fitted", "new"),
     [
         (TIMES.dt.strftime("%d/%m/%Y"), TIMES.dt.strftime("%m/%d/%Y")),
+        (TIMES.astype(str), [f"0{day}/03/2020" for day in range(1, 9)]),
         ([f"{x} kg" for x in AMOUNTS], [f"{x} lb" for x in AMOUNTS]),
         ([*map(str, AMOUNTS)], [f"{x}%" for x in AMOUNTS]),
         ([*map(str, AMOUNTS)], [*map(marked(".", ","), AMOUNTS)]),
@@ -135,7 +141,7 @@ def test_a_batch_in_another_style_gives_a_warning_and_one_row_does_not(fitted, n
 
 def test_dates_that_cannot_be_read_give_a_warning():
     frame = column([f"{day} {m} 2020" for day in range(1, 29) for m in ("mai", "juin")])
-    with pytest.warns(UserWarning, match="Column 'x' holds dates or numbers as text"):
+    with pytest.warns(UserWarning, match="Column 'x' seems to hold dates"):
         schema_of(frame)
     schema_of(frame, ["x"])
 
@@ -145,6 +151,16 @@ def test_the_number_that_starts_a_level_is_a_column_beside_it():
     schema = schema_of(column(torques * 2))
     found = matrix_of(column([torques[1], "12.5@ 2,500(kgm@ rpm)", "none"]), schema)
     assert_array_equal(found, [[1, 101], [51, 12.5], [51, NAN]])
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [(["125-300 kW"] * 9, 125), ([f"reason {c}" for c in "abcdefghijkl"] * 2, NAN)],
+)
+def test_numbers_among_many_other_values_keep_both(others, expected):
+    found = matrix_of(column([f"{n} kW" for n in range(30)] + others))
+    assert_array_equal(found[:31, 1], [*range(30), expected])
+    assert found[30, 0] != found[0, 0]
 
 
 @pytest.mark.parametrize("style", ["SKU {}", "A{}", "#{}", "555-01{}-7", "{0}-{0}"])
