@@ -16,7 +16,7 @@ MAX_INDICATORS = 32
 #: A training row's level is described by the rows of the other folds alone.
 N_FOLDS = 5
 #: Targets, in their deviations, times this are about as large as the other columns.
-TARGET_SCALE = 2.0
+_SCALE = 2.0
 #: A slope counts if it differs between levels by this many standard errors, and if
 #: that explains this share of a signal's variance. At most so many are kept.
 _LEAST_Z, _LEAST_SHARE, _MAX_SLOPES = 5, 0.01, 4
@@ -149,4 +149,4 @@ def _shrunk(sums: Array, counts: Array, offsets: Array | float = 0) -> Array:
     between = _pairs(sums) / _pairs(counts).clip(1e-9)
     prior = np.clip(1 / between.clip(1e-9) - 1, 1, 30)[:, None, None]
     ratios = (_outside(sums) - offsets) / (_outside(counts) + prior)
-    return (TARGET_SCALE * ratios).astype(np.float32)
+    return (_SCALE * ratios).astype(np.float32)

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from .._utils._typing import Array
-from ._categories import N_FOLDS, TARGET_SCALE, standardised
+from ._categories import N_FOLDS, standardised
 from ._phrases import Phrases
 
 #: Text of more words than this is read by words and pairs of them. Shorter text is
@@ -19,6 +19,8 @@ from ._phrases import Phrases
 _LONG = 12
 #: The commonest terms are kept, which bounds the size of a saved model.
 _MAX_TERMS = 16_000
+#: Scores, in the targets' deviations, times this stand out among many indicators.
+_SCALE = 4
 #: Penalties are tried in this order, until the scores out of fold get no better.
 _ALPHAS = 12, 4, 1.3, 0.4
 
@@ -52,7 +54,7 @@ def learn_words(
             break
         coefs, best, factor = trial, stretch * covariance, min(stretch, 10)
     coefs = (
-        TARGET_SCALE
+        _SCALE
         * factor
         * coefs.reshape(len(terms), N_FOLDS, len(signals)).swapaxes(0, 1)
     )
