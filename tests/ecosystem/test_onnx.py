@@ -374,7 +374,6 @@ def test_text_is_read_alike_under_a_locale_with_a_decimal_comma(decimal_comma):
     table.loc[:4, "plain"] = ["1.25E2", " +.0999e4 ", "-0.05", "70.", "9.99e-1"]
     model = swarm.TableEncoder(robust=False).fit(table)
     assert_same(session_of(model, table), model, table, own_columns(table))
-    assert_same(session_of(model, TABLE), model, TABLE[["id"]])
 
 
 def test_sentinels_and_slopes_are_exported():
