@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.datasets import make_moons
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
@@ -69,6 +70,7 @@ OTHER_VALUES = {
     "random_state": 1,
     "class_weight": {0: 1, 1: 5, 2: 1},
     "quantile": 0.9,
+    "power": 1.1,
     "scale_target": False,
     "adaptive_alpha": False,
     "archive_size": 7,
@@ -137,6 +139,8 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
             X, y = make_moons(60, noise=0.3, random_state=1)
         setting = {"n_estimators": 5} | {
             "quantile": {"loss": "quantile"},
+            "power": {"loss": "tweedie", "estimators": ExtraTreeRegressor()}
+            | ({"method": "greedy"} if cls not in SWARMS else {}),
             "n_restarts": {"n_iter_no_change": 2},
             "callback": {"method": "greedy"} if cls not in SWARMS else {},
         }.get(name, {})

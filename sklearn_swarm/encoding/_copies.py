@@ -27,6 +27,7 @@ _STEADY, _TOUCHING = 0.35, 0.02
 _LEAST_ORDERS, _MOST_ORDERS = 6, 24
 
 
+@np.errstate(over="ignore", invalid="ignore")  # from cells near the largest float
 def copy_groups(table: Table, *, warn: bool = False) -> Array:
     """For each row of `X`, the place of its first copy among the table's sorted rows.
 
@@ -54,7 +55,7 @@ def copy_groups(table: Table, *, warn: bool = False) -> Array:
                 "belong together. If new rows will come from the same sets, give each "
                 "row a group of its own.",
                 UserWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
     groups = np.zeros(len(table.targets), np.intp)
     groups[table.index] = leaders
@@ -116,7 +117,10 @@ def _are_coarse(table: Table, sample: Array, n_distinct: int, n_rows: int) -> bo
 def _near_copies(table: Table, sample: Array, rng: np.random.Generator) -> Array | None:
     """The place of each row's first near copy, or None unless they are plain."""
     n_rows, raw = len(table.index), _values(table, sample)
-    columns, centre, scale = _richest_columns(raw)
+    # The calendar columns of one date would outvote all the others.
+    inputs = np.array(getattr(table.X, "firsts", range(raw.shape[1])))
+    richest, centre, scale = _richest_columns(raw[:, inputs])
+    columns = inputs[richest]
     if n_rows < 2 * _LEAST_GROUPS or len(columns) < 3:
         return None
     values = _squashed(raw[:, columns], centre, scale)
@@ -126,7 +130,7 @@ def _near_copies(table: Table, sample: Array, rng: np.random.Generator) -> Array
     values /= unit
     pairs_per_copy = len(sample) * (len(sample) - 1) / 2 / (n_rows - 1)
     n_least = max(round(0.4 * pairs_per_copy), 8)
-    n_most = int(pairs_per_copy * min(200, 2 * n_rows / _LEAST_GROUPS))
+    n_most = int(pairs_per_copy * min(200, 2 * n_rows / _LEAST_GROUPS)) + 20
     steady = _steady_columns(values, _closest_pairs(values, n_most), n_least)
     if len(steady) < max(3, len(columns) / 2):
         return None

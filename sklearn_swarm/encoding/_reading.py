@@ -35,9 +35,12 @@ _NUMERIC = ("number", "empty")
 class Columns:
     """A matrix that leaves its columns where they are, and copies only rows."""
 
-    def __init__(self, columns: Sequence[Array], phrases: dict[int, Phrases]) -> None:
+    def __init__(
+        self, columns: Sequence[Array], phrases: dict[int, Phrases], firsts: list[int]
+    ) -> None:
         self._columns, self.shape = columns, (len(columns[0]), len(columns))
-        self.phrases = phrases
+        #: `firsts` has the place of each input's first column, such as a date's trend.
+        self.phrases, self.firsts = phrases, firsts
 
     def __getitem__(self, rows: Array | slice) -> Array:
         return np.array([column[rows] for column in self._columns], np.float64).T
@@ -94,9 +97,10 @@ def read(table: Any, schema: Schema) -> Matrix:
     if issparse(table):
         raise ValueError("X is sparse, but it held categories or dates in fit.")
     parts: list[Array] = []
-    phrases = {}
+    phrases, firsts = {}, []
     for place, column in enumerate(columns_of(table, numeric)):
         entry = schema[place]
+        firsts.append(len(parts))
         if entry["kind"] == "category":
             cells, index = distinct(column)
             names = [level_of(cell, entry) for cell in cells]
@@ -118,7 +122,7 @@ def read(table: Any, schema: Schema) -> Matrix:
         for place, part in zip(layout(schema)[0].tolist(), parts, strict=True):
             if part.dtype.kind == "f" and np.isinf(part).any():
                 _refuse_infinity(table, place)
-    return Columns(parts, phrases) if block is None or phrases else block.T
+    return Columns(parts, phrases, firsts) if block is None or phrases else block.T
 
 
 def numbers_of(column: Any, entry: Entry, name: Any) -> Array:

@@ -1,6 +1,7 @@
 """Which rows are kept on one side of a split when no groups are given."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, make_blobs
 from sklearn.linear_model import Ridge
@@ -9,7 +10,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
-from sklearn_swarm.encoding import Table, copy_groups
+from sklearn_swarm.encoding import Table, as_table, copy_groups, learn_schema, read
 from tests.helpers import quick
 
 
@@ -99,6 +100,14 @@ def test_an_ensemble_holds_near_copies_out_whole_and_suggests_groups(pool):
     with pytest.warns(UserWarning, match="near copies.*`groups`"):
         model = quick(Regressor, estimators=pool).fit(X, y)
     assert model.held_out_error_ > 0.6 * y.var()  # the noise has 0.77 of it
+
+
+def test_the_date_of_a_visit_counts_as_one_column():
+    X, y, who = visits()
+    days = np.random.default_rng(0).integers(2000, size=len(y)).astype("M8[D]")
+    table = as_table(pd.DataFrame(X[:, :6]).add_prefix("x").assign(day=days))
+    matrix = read(table, learn_schema(table, None, np.arange(len(y))))
+    assert adjusted_rand_score(who, groups_of(matrix, y)) == 1
 
 
 def test_there_is_no_warning_if_the_user_has_said_how_to_split():
