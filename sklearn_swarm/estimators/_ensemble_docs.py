@@ -92,9 +92,10 @@ n_iter_no_change : int, "auto" or None, default=$n_iter_no_change
     is the number of members, but from 10 to 50. The paper has None.
 n_restarts : int or "auto", default=$n_restarts
     The most times that a stalled swarm is replaced by a fresh one. ``"auto"`` is 0 for
-    the weights of up to 20 members under no cap. Otherwise it is as many as `max_iter`
-    allows, or 2 with `scoring` or with another loss than the squared error on over
-    2,000 rows. The paper has 0.
+    the weights of up to 20 members under no cap. Otherwise it goes on until five swarms
+    agree, but is at most 2 with `scoring` or with another loss than the squared error
+    on over 2,000 rows. Unless it is set to 0, the best member alone competes too.
+    The paper has 0.
 init : {"random", "beam"}, default=$init
     ``"beam"`` starts half of the first swarm at subsets that a beam search on the
     squared error finds. The paper starts all at random.

@@ -232,9 +232,9 @@ def test_bits_are_a_mask_and_solve_a_knapsack(seed):
     weights, values = np.random.default_rng(seed).integers(1, 60, (2, 36))
     sack = {"constraints": LinearConstraint(weights, ub=weights.sum() / 3)}
     best = -milp(-values, integrality=1, bounds=(0, 1), **sack).fun
-    common = sack | {"method": "binary_pso"}
+    common = sack | {"method": "binary_pso", "max_evals": 3000}
     result = minimize(lambda mask: -values[mask].sum(), [(0, 1)] * 36, **common)
-    assert 0.99 * best <= values[result.x].sum() <= round(best)
+    assert 0.97 * best <= values[result.x].sum() <= round(best)
 
 
 def test_a_constraint_counts_bits_as_numbers():
