@@ -2,18 +2,19 @@
 
 from . import optimize
 from ._utils._exports import publish
-from .estimators._ants import (
-    ACORMLPClassifier,
-    ACORMLPRegressor,
-    HACORMLPClassifier,
-    HACORMLPRegressor,
-)
 from .estimators._ensemble import (
     ClassicEnsembleRegressor,
     PSOSelectiveEnsembleClassifier,
     PSOSelectiveEnsembleRegressor,
 )
-from .estimators._scg import SCGMLPClassifier, SCGMLPRegressor
+from .estimators._mlp import (
+    ACORMLPClassifier,
+    ACORMLPRegressor,
+    HACORMLPClassifier,
+    HACORMLPRegressor,
+    SCGMLPClassifier,
+    SCGMLPRegressor,
+)
 from .estimators._table_encoder import TableEncoder
 from .plot._convergence import ConvergenceDisplay
 from .plot._selection import EnsembleSelectionDisplay

@@ -16,7 +16,7 @@ import sklearn_swarm as swarm
 from sklearn_swarm._utils import _defaults
 from sklearn_swarm.encoding import Table
 from sklearn_swarm.network import LazyRows
-from sklearn_swarm.training._ladder import Ladder
+
 from tests.helpers import NETWORKS, outputs, quick
 from tests.raw_tables import FORMS, raw_table, target_for
 

@@ -37,6 +37,9 @@ class SavedEstimator(BaseEstimator):
                 state["_intervals_"] = _intervals_to_4(
                     state.pop("_spread_"), state["_loss_"]
                 )
+            if "activation" in state:
+                state = _network_to_4(state, defaults)
+            state.pop("race", None)
             state = defaults | state
         super().__setstate__(state)
 
@@ -59,6 +62,22 @@ def _network_to_3(state: State, defaults: State) -> State:
         "scales": None,
     }
     state["alpha_"], state["detail_"] = float(state["alpha"]), False
+    return state
+
+
+def _network_to_4(state: State, defaults: State) -> State:
+    if "batch_size" in defaults and not state["adapt_step"]:  # the paper's colony
+        state |= {"batch_size": None, "orthogonalize": False}
+    if "batch_size" in defaults and state["init"] != "uniform":
+        state["init_scale"] = defaults["init_scale"]
+    if state["scaling"] != "auto":
+        state["linear_share"] = None
+    gone = {"sample_rows", "whiten", "init", "recombination", "adaptive_alpha"}
+    state = {k: v for k, v in state.items() if k not in gone - defaults.keys()}
+    if "_model_" in state:
+        penalties = [state["alpha_"], 0.0]
+        more = {"n_members": 1, "line": None, "bulk": None, "penalties": penalties}
+        state |= {"_model_": state["_model_"] | more, "linear_share_": 0.0}
     return state
 
 

@@ -59,3 +59,16 @@ def encode_labels(y: Array, weights: Array | None = None) -> tuple[Array, Array]
             "a classifier needs rows of at least two."
         )
     return classes, labels
+
+
+def check_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
+    """A label for each row, or None if none were given."""
+    if groups is None:
+        return None
+    check_not_mixed(groups, "groups")
+    labels: Array = check_array(
+        groups, dtype=None, ensure_2d=False, input_name="groups"
+    )
+    if labels.shape != (n_rows,):
+        raise ValueError(f"groups must have shape {(n_rows,)}; got {labels.shape}.")
+    return labels

@@ -3,7 +3,7 @@
 from ._basis import Basis, Reader
 from ._categories import folds_of
 from ._components import reduced
-from ._copies import copy_groups
+from ._copies import copy_groups, grouped
 from ._encoder import Encoder, stays_sparse
 from ._frames import as_table
 from ._names import describe, output_names
@@ -18,11 +18,12 @@ from ._reading import (
     read,
 )
 from ._table import CHUNK_ROWS, FIXED_SEED, Table, counted_rows, dense_rows
-from ._targets import TargetScaling
+from ._targets import OUTLYING, TargetScaling
 
 __all__ = [
     "CHUNK_ROWS",
     "FIXED_SEED",
+    "OUTLYING",
     "Basis",
     "Encoder",
     "Phrases",
@@ -37,6 +38,7 @@ __all__ = [
     "dense_rows",
     "describe",
     "folds_of",
+    "grouped",
     "layout",
     "learn_schema",
     "number_schema",

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from .._utils._defaults import MAX_WHITENED_COLUMNS, whitening_ridge
 from .._utils._typing import Array, Matrix
 from ..network import DenseRows, Rows, SparseRows
 from ._numbers import UNDERFLOW
@@ -20,6 +19,10 @@ Reader = Callable[[Array], Matrix]
 _RARE = 0.02
 #: A robustly encoded column of a smaller mean square varies only by rounding.
 _SILENT = 1e-12
+#: Past this many columns, finding the principal axes costs more than it saves.
+_MOST_WHITENED = 512
+#: The rows that centre and whiten robustly encoded columns.
+_SAMPLE = 20_000
 
 
 class Basis(NamedTuple):
@@ -47,9 +50,9 @@ class Basis(NamedTuple):
         units: Array | None = None,
     ) -> "Basis":
         """Centre and scale by `method`, or by `units` where those are not 0."""
-        table = table.in_order()
+        table = (table.first(_SAMPLE) if method == "auto" else table).in_order()
         first = read(table.index[:1])
-        whiten &= 1 < first.shape[1] <= MAX_WHITENED_COLUMNS and not issparse(first)
+        whiten &= 1 < first.shape[1] <= _MOST_WHITENED and not issparse(first)
         if method == "auto":  # the encoder has brought every column to about 1
             width = np.ones(first.shape[1])
             shift = first[0].astype(np.float64)
@@ -147,7 +150,8 @@ class Basis(NamedTuple):
 def whitening(covariance: Array, n_rows: int) -> tuple[Array, Array]:
     """The principal axes, stretched to even out their variances, and their lengths."""
     variances, axes = np.linalg.eigh(covariance)
-    share = whitening_ridge(n_rows, len(axes))
+    # This share of the mean variance is added to each, so that noise stays small.
+    share = 0.05 + 10 * len(axes) / n_rows
     stretch = np.sqrt((1 + share) / (variances.clip(0) + share * variances.mean()))
     return axes * stretch, stretch
 

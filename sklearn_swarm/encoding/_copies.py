@@ -62,6 +62,15 @@ def copy_groups(table: Table, *, warn: bool = False) -> Array:
     return groups
 
 
+def grouped(table: Table, groups: Array | None, warn: bool) -> Table:
+    """`table` with the user's `groups`, or else with its sets of copies."""
+    if groups is None:
+        return table._replace(groups=copy_groups(table, warn=warn))
+    return table._replace(
+        groups=np.unique(groups, return_inverse=True)[1], copies=False
+    )
+
+
 def fingerprints(values: Array) -> Array:
     """A number for each row of `values`, which is the same just for equal rows."""
     bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)

@@ -68,11 +68,6 @@ class Encoder:
         """
         signs = np.zeros(len(schema)) if directions is None else directions
         signs = np.asarray(signs, np.int8)
-        for place in np.flatnonzero(signs):
-            if (kind := schema[place]["kind"]) in ("category", "date"):
-                raise ValueError(
-                    f"monotonic_cst needs numbers, but column {place} is a {kind}."
-                )
         if issparse(table.X) and stays_sparse(table.X, len(table.index)):
             return cls.passthrough(schema, signs)
         sources, n_codes = layout(schema)
@@ -218,6 +213,16 @@ class Encoder:
             signs[start : start + len(state["flagged"])] = 0
         return signs
 
+    def linear_columns(self) -> Array:
+        """The outputs that a linear model needs beside `numbers`."""
+        state, n_outputs = self.state, len(self.owners())
+        if self.passes:
+            return np.arange(n_outputs)
+        start = (
+            len(state["numeric"]) + len(state["numbers"]["skewed"]) * state["robust"]
+        )
+        return np.arange(start, n_outputs - len(state["detail"]["column"]))
+
     def numbers(self, X: Matrix, rows: Array | slice) -> Matrix:
         """The numeric columns, unclipped, with gaps and sentinels at the median."""
         if self.passes:
@@ -268,6 +273,9 @@ class Encoder:
             return part.astype(dtype)
         values = dense_rows(X, rows).T
         numbers = self._filled(values)
+        if "range" in state:  # past it, a model's straight path takes over
+            np.maximum(numbers, state["range"][0][:, None], out=numbers)
+            np.minimum(numbers, state["range"][1][:, None], out=numbers)
         blocks = self._blocks(values, numbers) + self._scores(X, rows, values, folds)
         n_plain = sum(map(len, blocks))
         encoded: Array = np.empty(

@@ -43,6 +43,8 @@ class Table(NamedTuple):
     groups: Array | None = None
     #: Each row's fold for the levels' mean targets, if that does not go by its place.
     folds: Array | None = None
+    #: Whether the groups are sets of copies, and not the user's own.
+    copies: bool = True
 
     @classmethod
     def of(cls, X: Matrix, targets: Array, weights: Array | None) -> "Table":
@@ -63,58 +65,38 @@ class Table(NamedTuple):
         """At most `n_rows` of the rows."""
         return self._replace(index=self.index[:n_rows])
 
+    def subset(self, rows: Array) -> "Table":
+        """Those of its rows that are among `rows`, in its own order."""
+        return self._replace(index=self.index[np.isin(self.index, rows)])
+
     def n_effective(self) -> float:
         """How many rows of equal weight would say as much as these (Kish's formula)."""
         weights = self.weights[self.index]
         return float(weights.sum() ** 2 / (weights @ weights))
 
-    def n_telling(self) -> float:
+    def n_minority(self) -> float:
         """The rows outside the largest class, or as many as uneven weights leave."""
         targets = self.targets[self.index]
         common = np.bincount(targets).max() if targets.ndim == 1 else 0
-        return min(len(targets) - common, self.n_effective())
+        return max(min(len(targets) - common, self.n_effective()), 1)
 
-    def labels_of_copies(self) -> Array:
-        """For each row of `index`, a label that it shares with its copies alone."""
-        return self.index if self.groups is None else self.groups[self.index]
+    def labels(self) -> Array:
+        """For each row of `X`, a number that it shares with its group alone."""
+        return np.arange(len(self.targets)) if self.groups is None else self.groups
+
+    def group_sizes(self) -> Array:
+        """For each row of `index`, how many of those rows are in its group."""
+        labels = self.labels()[self.index]
+        return np.bincount(labels)[labels]
 
     def n_distinct(self) -> int:
         """The number of rows, without their copies."""
-        return int(np.count_nonzero(np.bincount(self.labels_of_copies())))
+        labels = self.labels()[self.index] if self.copies else self.index
+        return int(np.count_nonzero(np.bincount(labels)))
 
-    def split(
-        self, fraction: float, seen: Array | None = None, turn: int = 0
-    ) -> tuple["Table", "Table"]:
-        """The rows to train on, which include every class, and those held out.
-
-        Copies stay together. Each `turn` holds out other rows. Those that the mask
-        `seen` marks are held out only if no others can be. There may be none at all.
-        """
-        groups = self.labels_of_copies()
-        leaders = self.index[np.sort(np.unique(groups, return_index=True)[1])]
-        n_rows = len(leaders)
-        strata = (
-            self.targets[leaders] if self.targets.ndim == 1 else np.zeros(n_rows, int)
-        )
-        order = np.argsort(strata, kind="stable")
-        counts = np.bincount(strata)
-        sizes = counts[strata[order]]
-        ranks = np.arange(n_rows) - (counts.cumsum() - counts)[strata[order]]
-        spare = ranks < sizes - 1
-        if seen is not None and (fresh := spare & ~seen[leaders[order]]).any():
-            spare = fresh
-        queue = np.argsort((ranks[spare] + 0.5) / sizes[spare], kind="stable")
-        size = math.ceil(fraction * n_rows)
-        chosen = leaders[order[spare][queue[turn * size : (turn + 1) * size]]]
-        held = np.isin(groups, chosen if self.groups is None else self.groups[chosen])
-        return self._replace(index=self.index[~held]), self._replace(
-            index=self.index[held]
-        )
-
-    def parts(self) -> Iterator[Array]:
+    def parts(self, size: int = CHUNK_ROWS) -> Iterator[Array]:
         """The index in nearly equal pieces, each sorted so that it is quick to read."""
-        size = CHUNK_ROWS
-        if issparse(self.X):  # a sparse chunk has a cost per column, whatever its rows
+        if issparse(self.X) and size == CHUNK_ROWS:  # a chunk has a cost per column
             size = min(max(size, self.X.shape[1]), 16 * size)
         for part in np.array_split(self.index, math.ceil(len(self.index) / size)):
             yield np.sort(part)

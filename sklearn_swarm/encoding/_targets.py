@@ -11,9 +11,7 @@ from ._table import FIXED_SEED, Table
 #: real values beside one tight cluster would be taken for them.
 _TAIL = 0.05
 #: An outlier is this many times the other rows' range from the median.
-_OUTLYING = 3
-#: Further out than this, its constant loss would drown all the others in float32.
-_REMOTE = 200
+OUTLYING = 3
 
 
 class TargetScaling(NamedTuple):
@@ -25,8 +23,10 @@ class TargetScaling(NamedTuple):
     mean: Array = np.zeros(1)
     size: Array = np.ones(1)
     log: bool = False
-    #: Each output's median and usual range, if the loss resists outliers.
-    bulk: tuple[Array, Array] | None = None
+    #: If the loss resists outliers and there are some: each output's median, usual
+    #: range, least and greatest value. Far targets are then drawn in by a logarithm,
+    #: which leaves their quantiles as they are, and `expanded` puts them back.
+    bulk: Array | None = None
 
     @classmethod
     def learn(
@@ -51,18 +51,31 @@ class TargetScaling(NamedTuple):
             return plain._replace(size=np.where(mean > 0, mean, 1))
         return plain._replace(mean=mean, size=size)
 
-    def tame(self, targets: Array, reach: float = _OUTLYING) -> Array:
-        """`targets`, with any outliers drawn in if the loss resists them."""
+    def tame(self, targets: Array) -> Array:
+        """`targets`, with any outliers clipped if the loss resists them."""
         if self.bulk is None:
             return targets
-        median, spread = self.bulk
-        return targets.clip(median - reach * spread, median + reach * spread)
+        median, spread = self.bulk[:2]
+        return targets.clip(median - OUTLYING * spread, median + OUTLYING * spread)
 
     def scale(self, targets: Array) -> Array:
         """Targets as the network is trained on them. Labels stay as they are."""
         if targets.ndim == 1 or targets.dtype == bool:
             return targets
-        return (self.tame(targets, _REMOTE) - self.mean) / self._divisor()
+        if self.bulk is not None:
+            tamed, spread = self.tame(targets), self.bulk[1]
+            excess = (targets - tamed) / spread
+            targets = tamed + np.sign(excess) * np.log1p(abs(excess)) * spread
+        return (targets - self.mean) / self._divisor()
+
+    def expanded(self, outputs: Array) -> Array:
+        """Predictions in the targets' units, from a network's unscaled outputs."""
+        if self.bulk is None:
+            return outputs
+        tamed, (_, spread, least, most) = self.tame(outputs), self.bulk
+        excess = (outputs - tamed) / spread
+        far = tamed + np.sign(excess) * np.expm1(abs(excess).clip(0, 700)) * spread
+        return far.clip(np.minimum(least, tamed), np.maximum(most, tamed))
 
     def fold(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
         """An output layer for raw targets, from the one for scaled targets."""
@@ -103,13 +116,17 @@ def signals_of(table: Table, most: int = 4) -> Array:
     return np.ascontiguousarray(y.T)
 
 
-def _bulk(y: Array, weights: Array, levels: Any) -> tuple[Array, Array]:
-    """Each output's median, and the width of a middle range that holds `levels`.
+def _bulk(y: Array, weights: Array, levels: Any) -> Array | None:
+    """`TargetScaling.bulk`. The usual range is a middle one that holds `levels`.
 
-    The range leaves out less where nearly all the rows are equal.
+    It leaves out less where nearly all the rows are equal.
     """
     tails = min(_TAIL, np.min(levels), 1 - np.max(levels)) * np.array([1, 0.2, 0])
     shares = np.r_[0.5, tails, 1 - tails]
     cuts = np.quantile(y, shares, axis=0, weights=weights, method="inverted_cdf")
     lows, highs = np.split(cuts[1:], 2)
-    return cuts[0], np.where(highs > lows, highs - lows, np.inf).min(axis=0)
+    spread = np.where(highs > lows, highs - lows, np.inf).min(axis=0)
+    spread[np.isinf(spread)] = 1
+    if (abs(y - cuts[0]) <= OUTLYING * spread).all():
+        return None
+    return np.array([cuts[0], spread, y.min(axis=0), y.max(axis=0)])

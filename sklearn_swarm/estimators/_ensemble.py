@@ -34,8 +34,8 @@ from ._classifying import ProbabilisticClassifier
 from ._ensemble_base import RULES, BaseEnsemble
 from ._ensemble_docs import describe_classic, describe_classifier, describe_regressor
 from ._labels import CLASS_WEIGHT, check_labels, class_weights
-from ._network_regressor import quantiles_score
-from ._scg import SCGMLPClassifier, SCGMLPRegressor
+from ._mlp import SCGMLPClassifier, SCGMLPRegressor
+from ._mlp_tasks import quantiles_score
 
 _REGRESSION_RULES = RULES | {"loss": one_of(*REGRESSION_LOSSES)}
 _SWARM_METHOD = {"method": one_of(*SWARM_METHODS)}

@@ -14,29 +14,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
-from sklearn.utils import Bunch, Tags, check_array, get_tags, indexable
+from sklearn.utils import Bunch, Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils._fitting import all_or_nothing, forget_fit, one_thread
 from .._utils._migrations import SavedEstimator
 from .._utils._params import (
-    BOOLEAN,
     N_JOBS,
+    NONE,
     SEED,
     VERBOSE,
     Rule,
     check_params,
     integer,
     make_rng,
+    one_of,
 )
 from .._utils._progress import progress
 from .._utils._scoring import scorer_weights
 from .._utils._typing import Array, Seed
-from .._utils._validation import check_not_mixed, check_sample_weight
+from .._utils._validation import check_groups, check_sample_weight
 from ..encoding import counted_rows
 from ..pool import (
-    CV,
     ESTIMATORS,
     Data,
     Fitted,
@@ -47,6 +47,7 @@ from ..pool import (
     Reading,
     Task,
     built_in_pool,
+    enough_folds,
     is_built_in,
     is_named_list,
     is_prefit,
@@ -54,7 +55,6 @@ from ..pool import (
     make_folds,
     member_outputs,
     own_members,
-    thinned_folds,
 )
 from ..selection import (
     SELECTION_RULES,
@@ -63,15 +63,29 @@ from ..selection import (
     select_members,
     take_rows,
 )
-from ._ensemble_members import MemberMaker, built_in_outputs
-from ._inputs import CATEGORICAL_FEATURES, accept_raw_tables, learn_rows, read_rows
+from ..training import CV
+from ._ensemble_members import (
+    MemberMaker,
+    built_in_outputs,
+    encoder_of,
+    packed,
+    unpacked,
+)
+from ._inputs import (
+    CATEGORICAL_FEATURES,
+    MONOTONIC_CST,
+    accept_raw_tables,
+    directions_of,
+    learn_rows,
+    read_rows,
+)
 
 RULES = SELECTION_RULES | {
     "estimators": ESTIMATORS,
     "n_estimators": integer(1),
     "categorical_features": CATEGORICAL_FEATURES,
-    "cv": CV,
-    "race": BOOLEAN,
+    "monotonic_cst": MONOTONIC_CST,
+    "cv": CV | one_of("prefit") | NONE,
     "n_jobs": N_JOBS,
     "verbose": VERBOSE,
     "random_state": SEED,
@@ -91,6 +105,7 @@ _PUBLISHED_NETWORK = {
     "input_alpha": 0.0,
     "scaling": "standard",
     "detail": False,
+    "linear_share": None,
     "whiten": False,
     "curvature": "gradient",
 }
@@ -117,11 +132,11 @@ class BaseEnsemble(SavedEstimator, ABC):
     _: KW_ONLY
     n_estimators: int = 12
     categorical_features: Any = "from_dtype"
+    monotonic_cst: Any = None
     cv: Any = "auto"
     loss: str = "squared_error"
     max_members: int | None = None
     max_time: float | None = None
-    race: bool = True
     callback: Callable[..., Any] | None = None
     n_jobs: int | None = None
     verbose: int = 0
@@ -272,6 +287,27 @@ class BaseEnsemble(SavedEstimator, ABC):
             router.add(method_mapping=to_score, scorer=scoring)
         return router
 
+    @property
+    def columns_(self) -> dict[str, list[Any]]:
+        """For each raw column, how a built-in pool read it and what it became."""
+        check_is_fitted(self, "estimators_")
+        if self._schema_ is None:
+            raise AttributeError("Only the built-in pools have columns_.")
+        encoders = [*map(encoder_of, self.estimators_)]
+        return max(encoders, key=lambda e: len(e.get_feature_names_out())).columns_
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if state.get("_schema_") is not None and "estimators_" in state:
+            # As plain state, so that skops need not be told to trust their class.
+            state["estimators_"] = [*map(packed, state["estimators_"])]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "estimators_" in state:
+            self.estimators_ = [*map(unpacked, self.estimators_)]
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         if not (members := listed(self.estimators)):
@@ -316,11 +352,7 @@ class BaseEnsemble(SavedEstimator, ABC):
                 "An ensemble requires y to be passed, but the target y is None."
             )
         y, weights, task = self._check_targets(y, sample_weight)
-        if groups is not None:
-            check_not_mixed(groups, "groups")
-            groups = check_array(
-                groups, dtype=None, ensure_2d=False, input_name="groups"
-            )
+        groups = check_groups(groups, len(y))
         X, y, groups = indexable(X, y, groups)
         if weights is not None and is_built_in(self.estimators):
             given, weights = weights, np.zeros(len(weights))
@@ -341,6 +373,11 @@ class BaseEnsemble(SavedEstimator, ABC):
         """The members, and on `plan` the folds to try them on."""
         data, size, prefit = plan.data, self.n_estimators, is_prefit(self.cv)
         if prefit or not is_built_in(self.estimators):
+            if self.monotonic_cst is not None:
+                raise ValueError(
+                    "monotonic_cst is for the built-in pools. Constrain your own "
+                    "members themselves."
+                )
             classifies = is_classifier(self)
             members = own_members(self.estimators, size, self.cv, classifies, plan.rng)
             plan.folds = make_folds(self.cv, data, plan.rng)
@@ -349,10 +386,20 @@ class BaseEnsemble(SavedEstimator, ABC):
         self._schema_, matrix = learn_rows(self, X, data.weights, len(data.y))
         ours = data.groups is None and isinstance(self.cv, str | Integral)
         plan.reading = reading = Reading.of(self._schema_, matrix, data, warn=ours)
-        plan.folds = make_folds(self.cv, data, plan.rng, lambda _: reading.copies())
-        plan.folds = thinned_folds(plan, reading, not isinstance(self.cv, str))
-        kind = size, self.estimators == "mixed", self.race
-        return built_in_pool(MemberMaker(self, data.task), *kind, reading, plan)
+        directions = directions_of(self, self._schema_, reading.table.targets)
+        if directions.any() and (method := vars(self)["method"]) in (
+            "gem",
+            "lr",
+            "pcr",
+        ):
+            raise ValueError(
+                f"method={method!r} gives negative weights, which break monotonic_cst."
+            )
+        plan.folds = make_folds(self.cv, data, plan.rng, reading.table)
+        if isinstance(self.cv, str):
+            plan.folds = enough_folds(plan.folds, reading.table)
+        maker, mixed = MemberMaker(self, data.task), self.estimators == "mixed"
+        return built_in_pool(maker, size, mixed, reading, directions, plan)
 
     def _train(self, pool: Pool, plan: Plan) -> Predictions:
         """The predictions to select on."""

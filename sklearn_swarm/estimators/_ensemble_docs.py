@@ -3,7 +3,7 @@
 from functools import partial
 
 from .._utils._docstrings import fill_doc
-from ._inputs import CATEGORICAL_DOC
+from ._inputs import CATEGORICAL_DOC, MONOTONIC_DOC
 
 #: With `loss`, these are the six parameters that most users set.
 MAIN = """
@@ -35,9 +35,8 @@ n_estimators : int, default=$n_estimators
     The number of networks or clones. A list ignores it.
 {CATEGORICAL_DOC}\
     Only the built-in pools use it.
-race : bool, default=$race
-    Train the built-in networks in rounds, each open only to the better ones that are
-    still improving. False gives them all the same training.
+{MONOTONIC_DOC}\
+    Only the built-in pools take it.
 callback : callable or None, default=$callback
     Called after each iteration of the selection with a read-only state that has
     `n_iter`, `best_loss` and `positions`. Returning True stops the selection.

@@ -3,54 +3,82 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from .._utils._typing import Array, Matrix
 from ..encoding import CHUNK_ROWS, Encoder, Schema
-from ..pool import Fitted, Task, in_class_columns, member_outputs, predict_encoded
-from ..training import Choice
-from . import _network_steps as steps
+from ..pool import Fitted, Task, in_class_columns, member_outputs
+from ..training import Model, State
 from ._inputs import with_columns_of
-from ._network import BaseMLP
-from ._network_state import model_of
+from ._mlp import HACORMLPClassifier, HACORMLPRegressor
+from ._mlp_base import BaseMLP
 from ._table_encoder import TableEncoder
+
+_PACKED = {cls.__name__: cls for cls in (HACORMLPClassifier, HACORMLPRegressor)}
 
 
 class MemberMaker:
     """Makes estimators that read a table as `ensemble` does."""
 
-    def __init__(self, ensemble: Any, task: Task) -> None:
-        self._ensemble, self._classes = ensemble, task.classes
-        self._reading = {"categorical_features": ensemble.categorical_features}
+    def __init__(self, ensemble: BaseEstimator, task: Task) -> None:
+        self._ensemble, self._task = ensemble, task
 
-    def network(self, settings: dict[str, Any]) -> Any:
+    def network(self, settings: dict[str, Any]) -> BaseMLP:
         """An unfitted network."""
-        return self._ensemble._network(**settings, **self._reading)
+        task, ensemble = self._task, self._ensemble
+        settings = settings | {
+            "categorical_features": ensemble.categorical_features,
+            "monotonic_cst": ensemble.monotonic_cst,
+        }
+        if task.classes is not None:
+            return HACORMLPClassifier(**settings)
+        loss = {"loss": task.loss, "quantile": task.quantile, "power": task.power}
+        return HACORMLPRegressor(**settings | loss)
 
-    def trained_network(
-        self, settings: dict[str, Any], choice: Choice, n_rows: int
-    ) -> Any:
+    def trained(
+        self, settings: dict[str, Any], model: Model, state: State, n_rows: int
+    ) -> BaseMLP:
         """The network that a finished run on `n_rows` stands for."""
         network = self.network(settings)
-        steps.begin(network, resume=False)
-        steps.keep(network, choice, n_rows)
-        if self._classes is not None:
-            network.classes_ = self._classes
+        network._begin(resume=False)
+        network._keep(model, state, n_rows)
+        if self._task.classes is not None:
+            network.classes_ = self._task.classes
         return with_columns_of(self._ensemble, network)
 
-    def encoder(self, detail: bool) -> TableEncoder:
-        """An unfitted encoder."""
-        kind = "classes" if is_classifier(self._ensemble) else "continuous"
-        encoder = TableEncoder(detail=detail, target_type=kind, **self._reading)
-        return encoder.set_output(transform="default")
+    def encoder(self, detail: bool, fitted: Encoder | None = None) -> TableEncoder:
+        """The transformer that goes before a scikit-learn model."""
+        encoder = TableEncoder(
+            categorical_features=self._ensemble.categorical_features,
+            detail=detail,
+            target_type="continuous" if self._task.classes is None else "classes",
+        ).set_output(transform="default")
+        if fitted is None:
+            return encoder
+        encoder._encoding_ = fitted.state
+        return with_columns_of(self._ensemble, encoder)
 
-    def fitted_encoder(self, encoder: Encoder) -> TableEncoder:
-        """The transformer for a fitted encoding."""
-        wrapper = self.encoder(encoder.state.get("weights") is not None)
-        wrapper._encoding_ = encoder.state
-        return with_columns_of(self._ensemble, wrapper)
+
+def packed(member: Any) -> Any:
+    """A built-in network as its class's name and its state, or any other as it is."""
+    name = type(member).__name__
+    return (name, member.__getstate__()) if name in _PACKED else member
+
+
+def unpacked(member: Any) -> Any:
+    """The inverse of `packed`."""
+    if not isinstance(member, tuple):
+        return member
+    network = _PACKED[member[0]]()
+    network.__setstate__(member[1])
+    return network
+
+
+def encoder_of(member: Any) -> TableEncoder:
+    """The encoder of a built-in pool's member."""
+    return member.encoder_ if isinstance(member, BaseMLP) else member[0]
 
 
 def built_in_outputs(
@@ -70,21 +98,20 @@ def built_in_outputs(
     for rows in gen_batches(matrix.shape[0], CHUNK_ROWS):
         encoded: dict[int, Matrix] = {}
         outputs = []
-        for n, encoding in enumerate(encodings):
-            if n not in whole and id(encoding) not in encoded:
-                encoded[id(encoding)] = Encoder(encoding).encode(matrix, rows)
-            outputs.append(
-                whole[n][rows]
-                if n in whole
-                else _predict(members[n].estimator, encoded[id(encoding)], classes)
-            )
+        for n, ((member, _), state) in enumerate(zip(members, encodings, strict=True)):
+            if n in whole:
+                outputs.append(whole[n][rows])
+                continue
+            if id(state) not in encoded:
+                encoded[id(state)] = Encoder(state).encode(matrix, rows)
+            outputs.append(_predict(member, matrix, rows, encoded[id(state)], classes))
         yield outputs
 
 
 def _encoding_of(member: Any, schema: Schema) -> dict[str, Any]:
     """The state of a member's encoder. Up to 0.2.0, the mixed pool's had none."""
     if isinstance(member, BaseMLP):
-        return model_of(member).encoder.state
+        return member._model().encoder.state
     return (
         member[0]._encoding_ if _encodes(member) else Encoder.passthrough(schema).state
     )
@@ -94,11 +121,14 @@ def _encodes(member: Any) -> bool:
     return isinstance(member, Pipeline) and isinstance(member[0], TableEncoder)
 
 
-def _predict(member: Any, encoded: Matrix, classes: Array | None) -> Array:
+def _predict(
+    member: Any, matrix: Matrix, rows: slice, encoded: Matrix, classes: Array | None
+) -> Array:
     if not isinstance(member, BaseMLP):
         model = member[-1] if _encodes(member) else member
         return member_outputs(Fitted(model), encoded, classes)
-    outputs = predict_encoded(model_of(member), encoded)
+    model = member._model()
+    outputs = model.outputs(model.sums(matrix, rows, encoded))
     if classes is None:
         return outputs
-    return in_class_columns(outputs, vars(member)["classes_"], classes)
+    return in_class_columns(outputs, member.classes_, classes)

@@ -27,6 +27,56 @@ categorical_features : array-like, "from_dtype" or None, default="from_dtype"
 """
 
 
+MONOTONIC_CST = (
+    Rule(
+        "a list, or a dict by column name, of -1, 0 and 1",
+        lambda value: (
+            (isinstance(value, dict) or np.ndim(value) == 1)
+            and all(
+                sign in (-1, 0, 1)
+                for sign in (value.values() if isinstance(value, dict) else value)
+            )
+        ),
+    )
+    | NONE
+)
+
+MONOTONIC_DOC = """\
+monotonic_cst : array-like of shape (n_features,), dict or None, default=None
+    For each raw column, or by its name: 1 if the prediction must never fall as the
+    column rises, -1 if it must never rise, and 0 if it is free. For two classes, that
+    is the probability of the second. It holds for any input.
+"""
+
+
+def directions_of(model: Any, schema: Schema, targets: Array) -> Array:
+    """`monotonic_cst` as a sign for each raw column. `targets` are a `Table`'s."""
+    given, names = model.monotonic_cst, list(getattr(model, "feature_names_in_", ()))
+    if isinstance(given, dict):
+        if unknown := [name for name in given if name not in names]:
+            raise ValueError(
+                f"monotonic_cst names {unknown}, but X has no columns of those names."
+            )
+        given = [given.get(name, 0) for name in names] or None
+    signs = (
+        np.zeros(len(schema), np.int8) if given is None else np.array(given, np.int8)
+    )
+    if len(signs) != len(schema):
+        raise ValueError(
+            f"monotonic_cst has {len(signs)} entries, but X has {len(schema)} columns."
+        )
+    for place in np.flatnonzero(signs):
+        if (kind := schema[place]["kind"]) in ("category", "date"):
+            raise ValueError(
+                "monotonic_cst needs numbers, but the column "
+                f"{names[place] if names else int(place)!r} is read as a {kind}."
+            )
+    classifies = targets.dtype.kind != "f"
+    if signs.any() and classifies and (targets.ndim == 2 or targets.max() > 1):
+        raise ValueError("monotonic_cst is not supported with more than two classes.")
+    return signs
+
+
 def learn_rows(
     model: Any, X: Any, weights: Array | None, n_rows: int | None
 ) -> tuple[Schema, Matrix]:

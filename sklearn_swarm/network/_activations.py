@@ -1,4 +1,4 @@
-"""Activation functions and their derivatives, in place."""
+"""The hidden units' functions with their derivatives, and the outputs' links."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -81,4 +81,33 @@ ACTIVATIONS = {
     "logistic": Activation(logistic, _logistic_slope),
     "softsign": Activation(_softsign, _softsign_slope),
     "squareplus": Activation(_squareplus, _squareplus_slope),
+}
+
+
+class Link(NamedTuple):
+    """From sums (n_outputs, n_rows) to predictions, and its `out_activation_`."""
+
+    apply: Callable[[Array], Array]
+    activation: str
+
+
+def _log_logistic(sums: Array) -> Array:
+    return -np.logaddexp(0, -sums)
+
+
+def _softmax(sums: Array) -> Array:
+    odds = np.exp(sums - sums.max(axis=0))
+    return np.divide(odds, odds.sum(axis=0), out=odds)
+
+
+LINKS = {
+    "identity": Link(lambda sums: sums, "identity"),
+    "exp": Link(lambda sums: np.exp(sums.clip(-700, 700)), "exp"),
+    "softmax": Link(_softmax, "softmax"),
+    # One output for two classes.
+    "binary": Link(lambda sums: _softmax(np.r_[np.zeros_like(sums), sums]), "logistic"),
+    # One output for each label.
+    "logistic": Link(lambda sums: np.exp(_log_logistic(sums)), "logistic"),
+    # One output for each class, rescaled to sum to 1.
+    "rescaled": Link(lambda sums: _softmax(_log_logistic(sums)), "logistic"),
 }

@@ -23,6 +23,11 @@ class Head(ABC):
     #: Whether it grows like the square of the noise, so that its root is a deviation.
     quadratic = False
 
+    @property
+    def classifies(self) -> bool:
+        """Whether the outputs are probabilities."""
+        return self.link not in ("identity", "exp")
+
     def n_outputs(self, n_columns: int) -> int:
         """The number of output units, for so many classes or columns of targets."""
         return n_columns
@@ -150,6 +155,28 @@ class GammaLoss(Head):
         return _mean_over_outputs(losses).clip(0)
 
 
+class TweedieLoss(Head):
+    """Half the Tweedie deviance for a `power` other than 1 and 2, per output."""
+
+    link, quadratic = "exp", True
+
+    def __init__(self, power: float) -> None:
+        self._a, self._b = 1 - float(power), 2 - float(power)
+
+    def encode(self, targets: Array) -> Array:
+        least = targets**self._b / (self._a * self._b)
+        return np.array([targets.T, least.T], np.float32)
+
+    def rows(self, sums: Array, targets: Array, derivative: bool) -> Array:
+        (y, least), logs = targets, sums.clip(-_LARGEST_LOG, _LARGEST_LOG)
+        below, above = y * np.exp(self._a * logs), np.exp(self._b * logs)
+        losses = least - below / self._a + above / self._b
+        losses += (above - below) * (sums - logs)
+        if derivative:
+            np.divide(above - below, sums.shape[-2], out=sums)
+        return _mean_over_outputs(losses).clip(0)
+
+
 class BinaryLogLoss(Head):
     """Log-loss of one logistic output."""
 
@@ -199,7 +226,8 @@ class SoftmaxLogLoss(Head):
         return logs - logs.mean()
 
     def encode(self, targets: Array) -> Array:
-        return _true_class_positions(targets)
+        # Where each row's true class lies in flattened (n_classes, n_rows) sums.
+        return targets.astype(np.intp) * len(targets) + np.arange(len(targets))
 
     def rows(self, sums: Array, targets: Array, derivative: bool) -> Array:
         sums -= np.maximum.reduce(sums, axis=-2, keepdims=True)
@@ -207,8 +235,8 @@ class SoftmaxLogLoss(Head):
         true = flat.take(targets, axis=-1)
         total = np.add.reduce(np.exp(sums, out=sums), axis=-2)
         if derivative:
-            sums /= total
-            flat[targets] -= 1
+            sums /= total[..., None, :]
+            flat[..., targets] -= 1
         return np.log(total) - true
 
 
@@ -232,9 +260,28 @@ class LogisticSquaredError(SquaredError):
         return losses
 
 
-def _true_class_positions(labels: Array) -> Array:
-    """Where each row's true class lies in flattened (n_classes, n_rows) sums."""
-    return labels.astype(np.intp) * len(labels) + np.arange(len(labels))
+def regression_head(loss: str, quantile: Any, power: float) -> Head:
+    """The head for numeric targets."""
+    if loss == "quantile":
+        return QuantileLoss(quantile)
+    if loss == "tweedie" and power not in (1, 2):
+        return TweedieLoss(power)
+    heads: dict[str, type[Head]] = {
+        "squared_error": SquaredError,
+        "huber": HuberLoss,
+        "absolute_error": AbsoluteError,
+        "poisson": PoissonLoss,
+        "gamma": GammaLoss,
+        "tweedie": PoissonLoss if power == 1 else GammaLoss,
+    }
+    return heads[loss]()
+
+
+def classification_head(loss: str, n_classes: int) -> Head:
+    """The head for one class per row."""
+    if loss == "squared_error":
+        return LogisticSquaredError(n_classes)
+    return BinaryLogLoss() if n_classes == 2 else SoftmaxLogLoss(n_classes)
 
 
 def _mean_over_outputs(errors: Array, factor: float = 1.0) -> Array:

@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 import sklearn_swarm
 
 from ..encoding import Encoder
-from ..estimators._network_state import model_of
 from ..estimators._table_encoder import TableEncoder
 from ..network import MultiLabelLogLoss
 from ._encoding import encode
@@ -43,7 +42,7 @@ def encoders_of(estimator: Any) -> list[Encoder]:
     check_is_fitted(estimator)
     if isinstance(estimator, TableEncoder):
         return [Encoder(estimator._encoding_)]
-    return [model_of(network).encoder for network in networks_of(estimator)]
+    return [network._model().encoder for network in networks_of(estimator)]
 
 
 def is_single(dtypes: Iterable[np.dtype]) -> bool:
@@ -55,7 +54,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     g, estimator = Graph(scope, container), operator.raw_operator
     encoded = _encoded(g, encoders_of(estimator), _in_fitted_order(operator))
     transforms = isinstance(estimator, TableEncoder)
-    result = encoded[0] if transforms else outputs(g, estimator, encoded)
+    result = encoded[0][1] if transforms else outputs(g, estimator, encoded)
     first, last = operator.outputs[0], operator.outputs[-1]
     g("Cast", result, out=last.full_name, to=types.guess_proto_type(last.type))
     if _has_label_sets(estimator):
@@ -76,16 +75,18 @@ def _in_fitted_order(operator: Any) -> list[Any]:
     return inputs
 
 
-def _encoded(g: Graph, encoders: list[Encoder], inputs: list[Any]) -> list[str]:
-    """Each encoder's output. What several have in common is computed once."""
+def _encoded(
+    g: Graph, encoders: list[Encoder], inputs: list[Any]
+) -> list[tuple[str, str]]:
+    """Each encoder's input and output. What several have in common is computed once."""
     matrices: dict[str, str] = {}
-    done: dict[int, str] = {}
+    done: dict[int, tuple[str, str]] = {}
     for encoder in encoders:
         if id(encoder.state) not in done:
             schema = encoder.state["schema"]
             if (key := repr(schema)) not in matrices:
                 matrices[key] = read(g, inputs, schema)
-            done[id(encoder.state)] = encode(g, encoder, matrices[key])
+            done[id(encoder.state)] = matrices[key], encode(g, encoder, matrices[key])
     return [done[id(encoder.state)] for encoder in encoders]
 
 
@@ -126,5 +127,5 @@ def _width(estimator: Any) -> int:
 def _has_label_sets(estimator: Any) -> bool:
     return (
         is_classifier(estimator)
-        and model_of(networks_of(estimator)[0]).link == MultiLabelLogLoss.link
+        and networks_of(estimator)[0]._model().link == MultiLabelLogLoss.link
     )

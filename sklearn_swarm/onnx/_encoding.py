@@ -16,7 +16,9 @@ def encode(g: Graph, encoder: Encoder, matrix: str) -> str:
     blocks: list[str] = []
     ramps: list[str] = []
     if len(state["numeric"]):
-        blocks, ramps = _number_blocks(g, state, numbers(g, encoder, matrix))
+        x = numbers(g, encoder, matrix)
+        x = g.clip(x, *state["range"]) if "range" in state else x
+        blocks, ramps = _number_blocks(g, state, x)
     if len(state["flagged"]):
         blocks.append(g.cast(g("IsNaN", g.take(matrix, state["flagged"]))))
     if len(state["level"]):

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from ..estimators._network import BaseMLP
-from ..estimators._network_state import model_of
-from ..training import Model
+from ..encoding import OUTLYING
+from ..estimators._mlp_base import BaseMLP
+from ..training import Line, Model
+from ._encoding import numbers
 from ._graph import Graph
 
 
@@ -49,11 +50,11 @@ def networks_of(estimator: Any) -> list[Any]:
     return members
 
 
-def outputs(g: Graph, estimator: Any, encoded: list[str]) -> str:
-    """Predictions or probabilities, from the inputs of each of `networks_of`."""
+def outputs(g: Graph, estimator: Any, encoded: list[tuple[str, str]]) -> str:
+    """Predictions or probabilities, from each network's matrix and its encoding."""
     members = networks_of(estimator)
     parts = [
-        _network(g, model_of(member), x)
+        _network(g, member._model(), *x)
         for member, x in zip(members, encoded, strict=True)
     ]
     if isinstance(estimator, BaseMLP):
@@ -69,13 +70,44 @@ def outputs(g: Graph, estimator: Any, encoded: list[str]) -> str:
     return _valid(g, estimator, g("MatMul", g("Concat", *parts, axis=1), mixture))
 
 
-def _network(g: Graph, model: Model, x: str) -> str:
+def _network(g: Graph, model: Model, matrix: str, encoded: str) -> str:
+    x = encoded
     for depth, layer in enumerate(zip(model.coefs, model.intercepts, strict=True)):
         x = _FUNCTIONS[model.activation](g, x) if depth else x
         x = g("Add", g("MatMul", x, layer[0]), layer[1])
+    if model.line is not None:
+        x = g("Mul", x, 1 - model.line.share)
+        x = g("Sum", x, *_line(g, model, model.line, matrix, encoded))
     if model.ranks is not None:
         x = g.take(g.sort(x, len(model.ranks)), model.ranks)
-    return _FUNCTIONS[model.link](g, x)
+    x = _FUNCTIONS[model.link](g, x)
+    return x if model.bulk is None else _expanded(g, x, *model.bulk)
+
+
+def _line(g: Graph, model: Model, line: Line, matrix: str, encoded: str) -> list[str]:
+    """The terms of `Line.sums`."""
+    terms = []
+    if line.share:
+        sums = g("Add", g("MatMul", encoded, line.encoded), line.intercept)
+        terms.append(g("Mul", sums, line.share))
+    if len(line.slopes):
+        x, (low, high) = numbers(g, model.encoder, matrix), model.encoder.state["range"]
+        inner = g.clip(x, low, high)
+        terms.append(g("MatMul", g("Sub", inner, low), line.share * line.slopes))
+        x = g("Sub", x, inner)
+        tame = g.cast(g("LessOrEqual", g("Abs", x), line.wild))
+        x = g("MatMul", g("Mul", g.clip(x, -line.reach, line.reach), tame), line.slopes)
+        terms.append(g.clip(x, -line.most, line.most))
+    return terms
+
+
+def _expanded(g: Graph, x: str, median: Any, spread: Any, least: Any, most: Any) -> str:
+    """The graph of `TargetScaling.expanded`."""
+    tamed = g.clip(x, median - OUTLYING * spread, median + OUTLYING * spread)
+    excess = g("Div", g("Sub", x, tamed), spread)
+    size = g("Sub", g("Exp", g("Min", g("Abs", excess), 700.0)), 1.0)
+    far = g("Add", tamed, g("Mul", g("Mul", g("Sign", excess), size), spread))
+    return g.clip(far, g("Min", tamed, least), g("Max", tamed, most))
 
 
 def _valid(g: Graph, ensemble: Any, mean: str) -> str:

@@ -1,10 +1,8 @@
 """From members and data to held-out predictions, and then to the fitted members."""
 
-from ._built_in import built_in_pool, thinned_folds
-from ._folds import CV, is_prefit, make_folds
+from ._built_in import built_in_pool, enough_folds
 from ._intervals import learn_intervals, predict_bounds, predict_std
 from ._members import in_class_columns, member_outputs
-from ._networks import predict_encoded
 from ._own import (
     ESTIMATORS,
     OwnPool,
@@ -14,10 +12,19 @@ from ._own import (
     own_members,
     prefit_classes,
 )
-from ._pool import Data, Fitted, Plan, Pool, Predictions, Reading, Task
+from ._pool import (
+    Data,
+    Fitted,
+    Plan,
+    Pool,
+    Predictions,
+    Reading,
+    Task,
+    is_prefit,
+    make_folds,
+)
 
 __all__ = [
-    "CV",
     "ESTIMATORS",
     "Data",
     "Fitted",
@@ -28,6 +35,7 @@ __all__ = [
     "Reading",
     "Task",
     "built_in_pool",
+    "enough_folds",
     "in_class_columns",
     "is_built_in",
     "is_named_list",
@@ -38,8 +46,6 @@ __all__ = [
     "member_outputs",
     "own_members",
     "predict_bounds",
-    "predict_encoded",
     "predict_std",
     "prefit_classes",
-    "thinned_folds",
 ]

@@ -48,7 +48,7 @@ def learn_intervals(
     if reading is None and (known := read_quietly(data, categorical)):
         reading = Reading.of(*known, data, warn=False)
     # A copy's error would tell nothing new, and would give its original's away.
-    labels = rows if reading is None else reading.copies()[rows]
+    labels = reading.table.labels()[rows] if reading and reading.table.copies else rows
     shuffled = rng.permutation(len(rows))
     _, first, copy = np.unique(labels[shuffled], return_index=True, return_inverse=True)
     given = np.ones(len(rows)) if data.weights is None else data.weights[rows]

@@ -17,9 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils._params import NONE, Rule, one_of
 from .._utils._typing import Array
-from ._folds import is_prefit
 from ._members import Member, final_step, fit_member, predict_rows, seed
-from ._pool import Data, Fitted, Plan, Predictions
+from ._pool import Data, Fitted, Plan, Predictions, is_prefit
 
 #: Predictions of more bytes than this are collected a few members at a time.
 _MANY_BYTES = 2**26

@@ -5,16 +5,17 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .._utils._memory import check_memory
 from .._utils._typing import Array, Matrix
-from ..encoding import Schema, Table, as_table, copy_groups, learn_schema, read
+from ..encoding import Schema, Table, as_table, grouped, learn_schema, read
 from ..selection import LOSSES, HeldOut, take_rows
+from ..training import Fold, Splitter
 
-Fold = tuple[Array, Array]
 #: More probabilities than this are held in single precision.
 _MANY = 2**24
 
@@ -50,6 +51,11 @@ class Data(NamedTuple):
         y, weights, groups = map(some, (self.y, self.weights, self.groups))
         return Data(take_rows(self.X, rows), y, weights, groups, metadata, self.task)
 
+    def targets(self) -> Array:
+        """Class indices, or else a column for each target."""
+        y, classes = self.y, self.task.classes
+        return y.reshape(len(y), -1) if classes is None else classes.searchsorted(y)
+
     def counted(self) -> Array:
         """The rows of positive weight."""
         weights = self.weights
@@ -76,7 +82,7 @@ class Data(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What the columns hold, and the rows of positive weight with their copies."""
+    """What the columns hold, and the rows of positive weight with their groups."""
 
     schema: Schema
     table: Table
@@ -87,15 +93,8 @@ class Reading(NamedTuple):
 
         With `warn`, near copies give a warning that suggests `groups`.
         """
-        y, classes = data.y, data.task.classes
-        targets = y.reshape(len(y), -1) if classes is None else classes.searchsorted(y)
-        table = Table.of(matrix, targets, data.weights)
-        return cls(schema, table._replace(groups=copy_groups(table, warn=warn)))
-
-    def copies(self) -> Array:
-        """A label for each row of `X`, which it shares with its copies alone."""
-        groups: Any = self.table.groups
-        return groups
+        table = Table.of(matrix, data.targets(), data.weights)
+        return cls(schema, grouped(table, data.groups, warn))
 
 
 def read_quietly(data: Data, categorical: Any = None) -> tuple[Schema, Matrix] | None:
@@ -109,10 +108,33 @@ def read_quietly(data: Data, categorical: Any = None) -> tuple[Schema, Matrix] |
         return None
 
 
-def copies_in(data: Data) -> Array | None:
-    """`Reading.copies` for the user's own members."""
-    known = read_quietly(data)
-    return None if known is None else Reading.of(*known, data, warn=True).copies()
+def is_prefit(cv: Any) -> bool:
+    """Whether `cv`, which may be an array, says that the members are fitted."""
+    return isinstance(cv, str) and cv == "prefit"
+
+
+def make_folds(
+    cv: Any, data: Data, rng: np.random.Generator, table: Table | None = None
+) -> list[Fold]:
+    """The folds of `cv`, if it holds rows out. `table` is `data`, if that is read."""
+    if cv is None or is_prefit(cv):
+        return []
+    rows, labels = data.counted(), np.arange(len(data.y))
+    if data.groups is not None:
+        labels = np.unique(data.groups, return_inverse=True)[1]
+    elif table:
+        labels = table.labels()
+    elif isinstance(cv, str | Integral) and (known := read_quietly(data)):
+        labels = Reading.of(*known, data, warn=True).table.labels()
+    if isinstance(
+        cv, str
+    ):  # few rows are cheap, and each one that is held out is missed
+        cv = min(max(1000 // len(rows), 3), 6)
+    elif data.groups is not None and isinstance(cv, Integral) and cv > labels.max() + 1:
+        raise ValueError(f"cv={cv} is more than the number of groups.")
+    return Splitter(rows, data.targets(), labels, rng).folds(
+        cv, data.X, data.y, data.groups
+    )
 
 
 @dataclass

@@ -1,38 +1,45 @@
-"""A resumable run: its state, the searches, and the choice of the penalty.
+"""The searches, the tuner that runs them, and the models that they give.
 
 Not a public interface.
 """
 
-from ._by_score import RankedColony, negated_score
 from ._colony import Colony
-from ._conjugate import ConjugateGradient
+from ._folds import CV, Fold, Splitter
+from ._linear import Line, within_range
 from ._model import Model
-from ._problem import Design, Problem, Strength
-from ._run import NEVER_FINITE, Limits, Progress, Search, State, Step, Validation, train
-from ._stream import Batch, Stream
+from ._problem import Design, Problem
+from ._run import Limits, Progress, State, Step, Validation, train
+from ._scg import ConjugateGradient
+from ._scoring import OutputLayer
+from ._search import Search
+from ._stack import Stack
 from ._threads import thread_mapper
-from ._trials import Choice, Trials
+from ._tuning import HANDFUL_ALPHA, LEAST_ROWS, Tuned, Tuner, wants_detail
 
 __all__ = [
-    "NEVER_FINITE",
-    "Batch",
-    "Choice",
+    "CV",
+    "HANDFUL_ALPHA",
+    "LEAST_ROWS",
     "Colony",
     "ConjugateGradient",
     "Design",
+    "Fold",
     "Limits",
+    "Line",
     "Model",
+    "OutputLayer",
     "Problem",
     "Progress",
-    "RankedColony",
     "Search",
+    "Splitter",
+    "Stack",
     "State",
     "Step",
-    "Stream",
-    "Strength",
-    "Trials",
+    "Tuned",
+    "Tuner",
     "Validation",
-    "negated_score",
     "thread_mapper",
     "train",
+    "wants_detail",
+    "within_range",
 ]

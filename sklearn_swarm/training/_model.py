@@ -1,12 +1,15 @@
 """A trained network, as an estimator keeps it."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from .._utils._typing import Array, Matrix
-from ..encoding import CHUNK_ROWS, Encoder
-from ..network import LINKS, predict_sums
+from ..encoding import CHUNK_ROWS, Encoder, TargetScaling
+from ..network import ACTIVATIONS, LINKS, Layers, forward
+from ._linear import Line
 
 #: Encoded values worked on at once: few enough to stay in a core's cache.
 _CACHED_VALUES = 2**17
@@ -25,24 +28,84 @@ class Model(NamedTuple):
     #: The scales that it was trained on, which further training keeps to: ``origin``
     #: and ``units`` of the encoded columns, and ``targets``.
     scales: dict[str, Any] | None = None
+    #: How many networks lie side by side in the layers, which give their mean.
+    n_members: int = 1
+    line: Line | None = None
+    #: `TargetScaling.bulk`.
+    bulk: Array | None = None
 
     def predict(self, X: Matrix) -> Array:
         """Probabilities or targets, of shape (n_rows, n_columns), for a read table."""
-        n_rows, width = X.shape[0], sum(self.coefs[0].shape)
-        size = CHUNK_ROWS if self.encoder.passes else max(_CACHED_VALUES // width, 256)
-        layers = list(zip(self.coefs, self.intercepts, strict=True))
-        if (scale := self.encoder.column_scale()) is not None:
-            layers[0] = self.coefs[0] * scale[:, None], self.intercepts[0]
-        first = self._outputs(layers, X, slice(size))
-        outputs = np.empty((n_rows, first.shape[1]))
-        outputs[:size] = first
-        for start in range(size, n_rows, size):
-            rows = slice(start, start + size)
-            outputs[rows] = self._outputs(layers, X, rows)
-        return outputs
+        parts = [
+            self.outputs(self.sums(X, rows, self.encoder.encode(X, rows)))
+            for rows in self.batches(X.shape[0])
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def _outputs(self, layers: list, X: Matrix, rows: slice) -> Array:
-        sums = predict_sums(layers, self.activation, self.encoder.unweighted(X, rows))
+    def batches(self, n_rows: int) -> Iterator[slice]:
+        """The rows to work on at once."""
+        size = max(_CACHED_VALUES // sum(self.coefs[0].shape), 512)
+        size = CHUNK_ROWS if self.encoder.passes else size
+        return (slice(start, start + size) for start in range(0, n_rows, size))
+
+    def sums(self, X: Matrix, rows: Array | slice, encoded: Matrix) -> Array:
+        """The output sums (n_outputs, n_rows) for some rows, which are `encoded`."""
+        sums = (
+            self.coefs[-1].T @ self.last_inputs(encoded) + self.intercepts[-1][:, None]
+        )
+        if self.line is None:
+            return sums
+        sums *= 1 - self.line.share
+        return sums + self.line.sums(self.encoder, X, rows, encoded)
+
+    def last_inputs(self, encoded: Matrix) -> Matrix:
+        """What the output layer acts on, of shape (fan_in, n_rows)."""
+        if len(self.coefs) == 1:
+            return encoded.T
+        first = self.coefs[0].T @ encoded.T
+        first += self.intercepts[0][:, None]
+        return self.hidden_outputs(first)
+
+    def hidden_outputs(self, first: Array) -> Array:
+        """The last hidden layer's outputs, from the first's sums, which it overwrites."""
+        layers, n_rows = self.members()[1:-1], first.shape[1]
+        buffers = [first.reshape(self.n_members, -1, n_rows)]
+        buffers += [np.empty((*b.shape, n_rows), first.dtype) for _, b in layers]
+        hidden = forward(layers, self.activation, buffers)
+        return ACTIVATIONS[self.activation].apply(hidden).reshape(-1, n_rows)
+
+    def outputs(self, sums: Array) -> Array:
+        """Predictions (n_rows, n_columns) from output sums, which it may overwrite."""
         if self.ranks is not None:  # so that quantiles never cross
             sums = np.sort(sums, axis=0)[self.ranks]
-        return LINKS[self.link].apply(sums).T
+        return TargetScaling(bulk=self.bulk).expanded(LINKS[self.link].apply(sums).T)
+
+    def members(self) -> Layers:
+        """Views of the layers, with a first axis of members.
+
+        The output layer is each member's part of the mean, and its intercepts are shared.
+        """
+        size, layers = self.n_members, []
+        for depth, (coef, intercept) in enumerate(
+            zip(self.coefs, self.intercepts, strict=True)
+        ):
+            below = size if depth else 1
+            above = size if depth < len(self.coefs) - 1 else 1
+            parts = coef.reshape(below, len(coef) // below, above, -1)
+            parts = np.einsum("mimo->mio" if below == above else "aibo->abio", parts)
+            layers.append(
+                (parts.reshape(size, *parts.shape[-2:]), intercept.reshape(above, -1))
+            )
+        return layers
+
+
+def side_by_side(blocks: list[Array]) -> list[tuple[Array, Array]]:
+    """The layers of one wide network, whose output sums are the mean of a stack's."""
+    *hidden, last = blocks
+    if not hidden:
+        return [(last[:, :-1].mean(axis=0), last[:, -1].mean(axis=0))]
+    return [
+        (np.hstack([*hidden[0][:, :-1]]), hidden[0][:, -1].flatten()),
+        *((block_diag(*block[:, :-1]), block[:, -1].flatten()) for block in hidden[1:]),
+        (np.vstack([*last[:, :-1]]) / len(last), last[:, -1].mean(axis=0)),
+    ]

@@ -1,6 +1,6 @@
-"""A fit as an optimiser sees it: flat float32 weights on scaled data."""
+"""A fit as a search sees it: flat float32 weights on scaled data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from .._utils import _defaults
 from .._utils._memory import check_memory
 from .._utils._typing import Array, Matrix
 from ..encoding import (
@@ -22,7 +21,12 @@ from ..encoding import (
     reduced,
 )
 from ..network import Chunk, Head, LazyRows, Mapper, Network, Objective, Penalty, Rows
-from ._model import Model
+from ._linear import Line
+from ._model import Model, side_by_side
+from ._search import Search
+
+#: ``n_components="auto"`` reduces more inputs than this to so many directions.
+_MANY_INPUTS, _N_COMPONENTS = 100, 32
 
 
 class Design(NamedTuple):
@@ -30,29 +34,15 @@ class Design(NamedTuple):
 
     head: Head
     n_outputs: int
-    #: The hidden layers, or a rule from the numbers of rows, inputs and outputs.
-    hidden: Sequence[int] | Callable[[int, int, int], Sequence[int]]
+    #: The hidden layers, or None for those that the search picks by the data's shape.
+    hidden: Sequence[int] | None = None
     activation: str = "relu"
     scaling: str | None = "auto"
-    whiten: bool = True
+    whiten: bool = False
     n_components: int | str | None = None
     scale_target: bool = False
-    #: Whether the penalty joins the root of the loss.
-    root: bool = False
-    #: About how many weight vectors the search holds at once.
-    n_vectors: int = 16
-
-    @property
-    def classifies(self) -> bool:
-        """Whether the outputs are probabilities."""
-        return self.head.link not in ("identity", "exp")
-
-
-class Strength(NamedTuple):
-    """The ridge and the group lasso, before they are divided by the number of rows."""
-
-    alpha: float = 0.0
-    input_alpha: float = 0.0
+    #: Whether the penalty joins the root of a quadratic loss.
+    adaptive_alpha: bool = True
 
 
 @dataclass
@@ -68,11 +58,14 @@ class Problem:
     earlier: Array | None = None
     #: Where the penalty draws the weights, if not to 0.
     anchor: Array | None = None
+    #: The straight path, for the raw targets.
+    line: Line | None = None
 
     @classmethod
     def pose(
         cls,
         design: Design,
+        search: Search,
         encoder: Encoder,
         table: Table,
         earlier: Model | None = None,
@@ -80,90 +73,83 @@ class Problem:
     ) -> "Problem":
         """The problem on `table`. Only the targets of `taught`, if given, are seen."""
         taught, scales = taught or table, (earlier and earlier.scales) or {}
-        targets = _target_scaling(design, taught, scales)
-        method = (
-            "standard"
-            if design.scaling == "auto" and encoder.passes
-            else design.scaling
-        )
+        targets = target_scaling(design, taught, scales)
+        sparse = design.scaling == "auto" and encoder.passes
+        method = "standard" if sparse else design.scaling
         read, first = _reader(encoder, table), earlier.coefs[0] if earlier else None
-        size = design.n_components
+        size, directions = design.n_components, encoder.directions()
         if isinstance(size, str):
-            size = _defaults.n_components(len(encoder.owners()))
-        whiten = design.whiten and not (size and size < len(encoder.owners()))
+            size = _N_COMPONENTS if len(directions) > _MANY_INPUTS else None
+        # A constraint is on the columns themselves, and not on mixtures of them.
+        size = None if directions.any() else size
+        whiten = design.whiten and not (
+            directions.any() or (size and size < len(directions))
+        )
         basis = Basis.learn(read, table, method, whiten, scales.get("units"))
         if size and size < basis.n_inputs:
             tamed = taught._replace(targets=targets.tame(taught.targets))
             basis = reduced(basis, read, tamed, int(size), design.whiten, first)
-        network = _network(design, len(table.index), basis.n_inputs, earlier)
-        problem = cls(design, encoder, basis, targets, network, first)
-        if earlier and np.delete(earlier.coefs[0], basis.columns, axis=0).any():
+        network = network_for(design, search, len(table.index), basis, encoder, earlier)
+        if earlier is None:
+            return cls(design, encoder, basis, targets, network)
+        targets = targets._replace(bulk=earlier.bulk)
+        problem = cls(
+            design, encoder, basis, targets, network, first, None, earlier.line
+        )
+        if np.delete(earlier.coefs[0], basis.columns, axis=0).any():
             # These rows say nothing of some columns, and a pull towards 0 would erase
             # the units that serve them.
-            problem.anchor = problem.weights(earlier)
+            problem.anchor = problem.weights(earlier)[
+                0 if earlier.n_members == 1 else slice(None)
+            ]
         return problem
 
-    @classmethod
-    def for_batch(
-        cls,
-        design: Design,
-        encoder: Encoder,
-        table: Table,
-        scales: dict,
-        earlier: Model | None,
-    ) -> "Problem":
-        """The problem on given `scales`, in coordinates that every batch shares."""
-        basis = Basis.fixed(scales["origin"], scales["units"])
-        head, (mean, size) = design.head, scales["targets"]
-        plain = TargetScaling.learn(table, False, head.levels, head.link == "exp")
-        targets = plain._replace(mean=mean, size=size)
-        n_rows = max(len(table.index), _defaults.STREAM_ROWS)
-        network = _network(design, n_rows, basis.n_inputs, earlier)
-        return cls(design, encoder, basis, targets, network)
+    def released(self, table: Table) -> "Problem":
+        """The problem once every target of `table` may be seen."""
+        targets = target_scaling(self.design, table, self.scales())
+        return replace(self, encoder=self.encoder.taught(table), targets=targets)
 
-    def widened(self, table: Table, weights: Array) -> tuple["Problem", Array]:
-        """The problem once every target of `table` may be seen, and `weights` in it."""
-        targets = _target_scaling(self.design, table, {})
-        problem = replace(self, encoder=self.encoder.taught(table), targets=targets)
-        weights = weights.copy()
-        last = self.network.blocks(weights)[-1]
-        last[:-1], last[-1] = targets.unfold(*self.targets.fold(last[:-1], last[-1]))
-        return problem, weights
+    def reshaped(self, hidden: Sequence[int], activation: str) -> "Problem":
+        """The same problem for another network."""
+        sizes = [self.basis.n_inputs, *hidden, self.design.n_outputs]
+        design = self.design._replace(hidden=hidden, activation=activation)
+        network = Network(sizes, activation, self.network.directions)
+        return replace(self, design=design, network=network)
 
-    def chunks(self, table: Table, mapper: Mapper = map) -> list[Chunk]:
-        """The rows of `table`, ready for an objective."""
-        read, parts = _reader(self.encoder, table), list(table.parts())
-        room = _defaults.cached_bytes(len(table.targets), table.X.shape[1])
-        n_cached = int(room / (4 * len(parts[0]) * (self.basis.n_inputs + 1)))
+    def with_line(self, table: Table, share: float) -> "Problem":
+        """The problem with a straight path that is fitted on `table`."""
+        line = Line.fit(self.encoder, self.design.head, self.targets, table)
+        return replace(
+            self, line=line and line.unscaled(self.targets)._replace(share=share)
+        )
+
+    def objective(
+        self, table: Table, size: int = CHUNK_ROWS, mapper: Mapper = map
+    ) -> Objective:
+        """The mean loss on `table`, which is held in chunks of about `size` rows."""
+        design, basis, network = self.design, self.basis, self.network
+        read, parts = _reader(self.encoder, table), list(table.parts(size))
+        n_cached = cached_bytes(len(table.targets), table.X.shape[1]) / 4
+        n_cached /= len(parts[0]) * (basis.n_inputs + 1)
         if self.encoder.passes and issparse(table.X):
             n_cached = len(parts)
 
         def chunk(number: int) -> Chunk:
             part = parts[number]
-            make = partial(_rows, self.basis, read, part)
-            targets = self.design.head.encode(self.targets.scale(table.targets[part]))
+            make = partial(_rows, basis, read, part)
+            targets = design.head.encode(self.targets.scale(table.targets[part]))
             rows = make() if number < n_cached else LazyRows(make, len(part))
             return Chunk(rows, targets, table.weights[part].astype(np.float32))
 
-        return list(mapper(chunk, range(len(parts))))
-
-    def objective(
-        self,
-        chunks: list[Chunk],
-        strength: Strength | None = None,
-        mapper: Mapper = map,
-    ) -> Objective:
-        """The mean loss on `chunks`, plus any penalties over the number of rows."""
-        alpha, input_alpha = strength or Strength()
-        n_rows = sum(chunk.rows.n_rows for chunk in chunks)
-        ridge = self.network.coefficient_mask()
-        ridge *= alpha / n_rows
+        ridge = network.coefficient_mask()
         # Whitening is to speed up the search, not to change the best model.
-        self.network.blocks(ridge)[0][:-1] *= self.basis.stretch[:, None] ** 2
-        lasso = input_alpha / n_rows if self.anchor is None else 0.0
-        penalty = Penalty(self.network, ridge, lasso, self.basis.axes, self.anchor)
-        root = strength is not None and self.design.root
-        return Objective(self.network, self.design.head, chunks, penalty, root, mapper)
+        network.blocks(ridge)[0][:-1] *= basis.stretch[:, None] ** 2
+        axes = None if basis.axes is None else basis.axes.astype(np.float32)
+        root = design.adaptive_alpha and design.head.quadratic
+        penalty = Penalty(network, ridge, self.anchor is None, axes, self.anchor, root)
+        return Objective(
+            design.head, [*mapper(chunk, range(len(parts)))], penalty, mapper
+        )
 
     def baseline(self, table: Table) -> Array | float:
         """Output intercepts to start from, so that no iteration is spent on them."""
@@ -173,39 +159,86 @@ class Problem:
         return self.design.head.baseline(targets, table.weights[table.index])
 
     def model(self, weights: Any) -> Model:
-        """The model that a vector stands for."""
-        blocks = self.network.blocks(weights.astype(np.float64))
-        layers = [(block[:-1].copy(), block[-1].copy()) for block in blocks]
+        """The model that a stack of weights stands for."""
+        layers = side_by_side(self.network.blocks(weights.astype(np.float64)))
         layers[0] = self.basis.fold(*layers[0], self.earlier)
         layers[-1] = self.targets.fold(*layers[-1])
         coefs, intercepts = map(list, zip(*layers, strict=True))
-        head = self.design.head
+        head, n_members = self.design.head, len(weights) if len(layers) > 1 else 1
         ranks = head.levels.argsort().argsort() if np.ndim(head.levels) else None
-        rest = self.design.activation, head.link, ranks, self._scales()
-        return Model(self.encoder, coefs, intercepts, *rest)
+        rest = head.link, ranks, self.scales(), n_members, self.line, self.targets.bulk
+        return Model(self.encoder, coefs, intercepts, self.design.activation, *rest)
 
     def weights(self, model: Model) -> Array:
         """The inverse of `model`."""
-        sizes = tuple(len(intercept) for intercept in model.intercepts)
+        sizes = tuple(intercept.shape[1] for _, intercept in model.members())
         if sizes != self.network.sizes[1:] or model.link != self.design.head.link:
             raise ValueError(
                 f"warm_start and partial_fit cannot go on from layers of sizes {sizes} "
                 f"to {self.network.sizes[1:]}, or to another kind of output. Keep "
                 "hidden_layer_sizes, loss and the number of targets as they were."
             )
-        layers = list(zip(model.coefs, model.intercepts, strict=True))
-        layers[-1] = self.targets.unfold(*layers[-1])
-        layers[0] = self.basis.unfold(*layers[0])
-        flat = [part.ravel() for layer in layers for part in layer]
-        return np.concatenate(flat, dtype=np.float32)
+        coefs, intercepts, size = [*model.coefs], [*model.intercepts], model.n_members
+        coefs[-1], intercepts[-1] = self.targets.unfold(
+            coefs[-1] * size, intercepts[-1]
+        )
+        coefs[0], intercepts[0] = self.basis.unfold(coefs[0], intercepts[0])
+        weights = np.empty((size, self.network.n_weights), np.float32)
+        layers = model._replace(coefs=coefs, intercepts=intercepts).members()
+        for block, layer in zip(self.network.blocks(weights), layers, strict=True):
+            block[:, :-1], block[:, -1] = layer
+        return weights
 
-    def _scales(self) -> dict:
-        basis, targets = self.basis, self.targets
-        return {
-            "origin": basis.origin,
-            "units": basis.units,
-            "targets": list(targets[:2]),
-        }
+    def scales(self) -> dict[str, Any]:
+        """`Model.scales`."""
+        basis, targets = self.basis, [*self.targets[:2]]
+        return {"origin": basis.origin, "units": basis.units, "targets": targets}
+
+
+def cached_bytes(n_rows: int, n_columns: int) -> float:
+    """The memory for encoded rows. The others are encoded at each use, to the same."""
+    return max(2**27, 1.4 * 8 * n_rows * max(n_columns, 30))
+
+
+def target_scaling(design: Design, table: Table, scales: dict) -> TargetScaling:
+    """The scaling of `table`'s targets, but for any in `scales` that are not constant."""
+    head = design.head
+    own = TargetScaling.learn(
+        table, design.scale_target, head.levels, head.link == "exp"
+    )
+    mean, size = scales.get("targets", own[:2])
+    if size.shape != own.size.shape:
+        return own
+    known = size > 0
+    return own._replace(
+        mean=np.where(known, mean, own.mean), size=np.where(known, size, own.size)
+    )
+
+
+def network_for(
+    design: Design,
+    search: Search,
+    n_rows: int,
+    basis: Basis,
+    encoder: Encoder,
+    earlier: Model | None,
+) -> Network:
+    """The network for some rows, or a refusal with the memory that it would need."""
+    hidden, n_inputs = design.hidden, basis.n_inputs
+    if hidden is None and earlier:
+        hidden = [intercept.shape[1] for _, intercept in earlier.members()[:-1]]
+    elif hidden is None:
+        hidden = search.hidden_layers(n_rows, n_inputs, design.n_outputs)
+    sizes, directions = [n_inputs, *hidden, design.n_outputs], encoder.directions()
+    network = Network(sizes, design.activation, directions[basis.columns])
+    n_sums = 2 * search.n_members * CHUNK_ROWS * sum(sizes[1:])
+    check_memory(
+        4 * (search.n_vectors * network.n_weights + n_sums),
+        f"Training a network of {network.n_weights:,} weights",
+        "Use smaller hidden_layer_sizes, fewer columns or, for an ant colony, "
+        "a smaller archive_size and n_ants.",
+    )
+    return network
 
 
 def _reader(encoder: Encoder, table: Table) -> Reader:
@@ -222,39 +255,3 @@ def _encode(
 
 def _rows(basis: Basis, read: Reader, part: Array) -> Rows:
     return basis.rows(read(part))
-
-
-def _target_scaling(design: Design, table: Table, scales: dict) -> TargetScaling:
-    head = design.head
-    own = TargetScaling.learn(
-        table, design.scale_target, head.levels, head.link == "exp"
-    )
-    mean, size = scales.get("targets", own[:2])
-    if size.shape != own.size.shape:
-        return own
-    known = size > 0
-    return own._replace(
-        mean=np.where(known, mean, own.mean), size=np.where(known, size, own.size)
-    )
-
-
-def _network(
-    design: Design, n_rows: int, n_inputs: int, earlier: Model | None
-) -> Network:
-    hidden = design.hidden
-    if callable(hidden) and earlier:
-        hidden = [len(intercept) for intercept in earlier.intercepts[:-1]]
-    elif callable(hidden):
-        hidden = hidden(n_rows, n_inputs, design.n_outputs)
-    network = Network([n_inputs, *hidden, design.n_outputs], design.activation)
-    check_memory(
-        4
-        * (
-            design.n_vectors * network.n_weights
-            + 2 * CHUNK_ROWS * sum(network.sizes[1:])
-        ),
-        f"Training a network of {network.n_weights:,} weights",
-        "Use smaller hidden_layer_sizes, fewer columns or, for an ant colony, "
-        "a smaller archive_size and n_ants.",
-    )
-    return network

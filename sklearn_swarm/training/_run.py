@@ -5,17 +5,14 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils._typing import Array
-from ..network import Objective
-from ..optimize import ACOR
 from ..optimize._stopping import Stopping
 
 Cost = Callable[[Array], float]
-
 NEVER_FINITE = (
     "Every loss was NaN or infinite. Leave the scaling of inputs and targets on, and "
     "check that any scorer returns finite numbers."
@@ -32,11 +29,13 @@ class State:
     """All that a run needs to go on. It can be pickled between two calls of `train`."""
 
     rng: np.random.Generator
-    #: The weights kept so far, or None before the search has drawn its first.
+    #: Each member's `alpha` and `input_alpha`, of shape (n_members, 2).
+    penalties: Array
+    #: The weights kept so far, of shape (n_members, n_weights), once there are any.
     weights: Array | None = None
-    #: Output intercepts for those first weights.
+    #: Output intercepts for the first weights.
     baseline: Array | float = 0.0
-    #: Whether the weights were trained on these very rows, so that samples cannot help.
+    #: Whether the weights come from a finished run, and so are the ones to beat.
     warm: bool = False
     #: What the search has learnt beside the weights, as plain arrays and numbers.
     memory: Any = None
@@ -49,12 +48,13 @@ class State:
 class Step(NamedTuple):
     """Where a search stands after an iteration."""
 
-    #: The best weights so far. The search must not alter this array later.
+    #: The weights to keep, as a stack. The search must not alter this array later.
     weights: Array
     loss: float
     #: The figure whose plateau ends the search, or None if it is too soon to stop.
     watched: float | None = None
-    colony: ACOR | None = None
+    #: Gives the archive and its costs, from best to worst.
+    archive: Callable[[], tuple[Array, Array]] | None = None
 
 
 Steps = Generator[Step, None, None]
@@ -68,20 +68,13 @@ class Limits(NamedTuple):
     tol: float = 0.0
     deadline: float = math.inf
 
-    def stopping(self) -> Stopping:
-        """A new count towards these limits."""
-        left = max(self.deadline - time.perf_counter(), 1e-12)
-        return Stopping(self.max_iter, self.n_iter_no_change, self.tol, left)
+    def seconds_left(self) -> float:
+        """The time until the deadline, which is never quite 0."""
+        return max(self.deadline - time.perf_counter(), 1e-12)
 
-
-class Search(Protocol):
-    """An optimiser, as the networks use it."""
-
-    def steps(self, state: State, objective: Objective, limits: Limits) -> Steps:
-        """Minimise from where `state` stands, and leave its `memory` on closing."""
-
-    def in_tol_units(self, objective: Objective, loss: float) -> float:
-        """A step's loss on the scale that `tol` is measured on."""
+    def part(self, share: float) -> "Limits":
+        """The same limits, with only that share of the time that is left."""
+        return self._replace(deadline=time.perf_counter() + share * self.seconds_left())
 
 
 class Validation(NamedTuple):
@@ -102,52 +95,38 @@ class Progress(NamedTuple):
     @classmethod
     def of(cls, n_iter: int, step: Step) -> "Progress":
         """The view of a step. A search with no archive shows its one vector."""
-        if step.colony is None:
-            arrays = step.weights[None].copy(), np.array([step.loss])
-        else:
-            arrays = step.colony.archive, step.colony.archive_costs
+        arrays = step.weights.copy(), np.array([step.loss])
+        arrays = step.archive() if step.archive else arrays
         for array in arrays:
             array.setflags(write=False)
         return cls(n_iter, step.loss, *arrays)
 
 
-def better(best: Step | None, weights: Array, loss: float, colony: ACOR) -> Step:
-    """`best`, unless `weights` do as well or either loss is NaN."""
-    if best and loss > best.loss:
-        return Step(best.weights, best.loss, None, colony)
-    return Step(weights, float(loss), None, colony)
-
-
-def root_if_asked(objective: Objective, loss: float) -> float:
-    """A loss, on the scale on which its objective adds the penalty."""
-    return (2 * loss) ** 0.5 if objective.root else loss
-
-
 def train(
     state: State,
-    search: Search,
-    objective: Objective,
+    steps: Steps,
     limits: Limits,
+    in_tol_units: Callable[[float], float] = float,
     validation: Validation | None = None,
     callbacks: Sequence[Callable[[Step], Any]] = (),
 ) -> str | None:
-    """Advance `state` until it stops, and name the budget that cut it short, if any.
+    """Write `steps` to `state` until they stop, and name any budget that cut them short.
 
     A callback stops the run by returning True. Under a `validation` that decides, a
     warm state's weights are the ones to beat, and its `loss` must be theirs.
     """
-    stopping, keeper, stopped = limits.stopping(), _Keeper(state, validation), False
-    with closing(search.steps(state, objective, limits)) as steps:
+    stopping = Stopping(*limits[:3], limits.seconds_left())
+    keeper, stopped = _Keeper(state, validation), False
+    with closing(steps):
         for step in steps:
             watched = keeper.add(step)
             stopped = any([callback(step) for callback in callbacks])  # noqa: C419
-            if watched is not None:
-                watched = search.in_tol_units(objective, watched)
-            if stopping.update(watched) or stopped:
+            if stopping.update(watched and in_tol_units(watched)) or stopped:
                 break
     if keeper.least == math.inf:
         raise ValueError(_NEVER_VALIDATED)
-    state.warm = True
+    if not (state.losses and math.isfinite(state.loss)):
+        raise ValueError(NEVER_FINITE)
     return None if stopped or stopping.converged else stopping.limit
 
 
@@ -159,12 +138,8 @@ class _Keeper:
         self._judged: Array | None = None
         #: The held-out loss of the weights kept, if that decides. NaN ranks last.
         self.least: float | None = None
-        if (
-            validation
-            and validation.decides
-            and state.warm
-            and state.weights is not None
-        ):
+        if validation and validation.decides and state.warm:
+            assert state.weights is not None
             self.least = _ranked(validation.judge(state.weights))
 
     def add(self, step: Step) -> float | None:

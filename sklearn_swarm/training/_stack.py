@@ -1,0 +1,320 @@
+"""h-ACO_R on batches of rows, with an archive of whole networks that train as a stack.
+
+Every member takes the paper's step on every batch. Between steps its own penalties
+shrink its weights. What is judged and kept is a running mean of each member's weights.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._utils._typing import Array
+from ..encoding import Table
+from ..network import Chunk, Objective
+from ..optimize._equations import cumulative_odds, mean_distance
+from ._run import Limits, State, Step, Steps, Validation, train
+from ._search import Schedule, Search
+
+#: A typical sigma at ``xi=1``.
+_SIGMA = 0.0086
+#: The penalties act, and the running mean is updated, after this many steps.
+_PERIOD = 4
+#: The share of the steps that come before the held-out rows are released.
+_TUNING_SHARE = 0.6
+#: After that, the step shrinks to this share of its length.
+_LAST_LENGTH = 0.3
+#: The step grows over this many, while the mean gradient forms.
+_WARM_UP = 20
+#: Each update of the running mean gives the latest weights this share.
+_MEAN_RATE = 0.12
+#: For each unit of the step's length, the decay and the group lasso at penalties of 1.
+_SHRINKAGE = np.array([4.65, 1.4])
+#: The range of the members' first `alpha` and `input_alpha`.
+_FIRST_PENALTIES = np.array([[0.15, 3.5], [85, 48]])
+#: Most rows in a chunk. A larger batch is two, so that two threads can share it.
+_CHUNK_ROWS = 512
+_MIN_STEPS, _BASE_STEPS, _BATCH = 200, 680, 256
+
+
+@dataclass(frozen=True)
+class Stack(Search):
+    """The search of the default h-ACO_R networks, which describe these settings."""
+
+    archive_size: int = 6
+    n_ants: int = 2
+    q: float = 0.3
+    xi: float = 0.7
+    momentum: float = 0.8
+    sigma_sharing: float = 0.5
+    batch_size: int | str = "auto"
+    orthogonalize: bool = True
+    init_scale: float = 1.0
+    weight_bound: float | None = None
+    #: Whether the result is the best member alone, and not all of them.
+    keeps_one: bool = False
+    #: A factor on the planned number of steps.
+    length: float = 1.0
+
+    @property
+    def n_vectors(self) -> int:  # type: ignore[override]
+        """About how many weight vectors the search holds at once."""
+        return 12 * int(self.archive_size)
+
+    @property
+    def n_members(self) -> int:
+        """How many networks a run on all the rows trains."""
+        return int(self.archive_size)
+
+    def chunk_rows(self, table: Table) -> int:
+        """A batch, or half of a large one."""
+        batch = self._batch(len(table.index))
+        if issparse(table.X) and isinstance(self.batch_size, str):
+            # A step has a cost per column, beside which more rows cost little.
+            batch = max(
+                batch, min(table.X.shape[1], len(table.index) // 2, _CHUNK_ROWS)
+            )
+        return batch if batch <= _CHUNK_ROWS else batch // 2
+
+    def hidden_layers(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+        """Wide input leaves room for fewer units, and many outputs need more."""
+        first = min(32, max(8, max(10_000, 8 * n_rows) // (n_inputs + 1)))
+        if n_rows < 1000:
+            return [first]
+        return [first, min(max(32, n_outputs), 64)]
+
+    def tolerance(self, n_rows: int, classifies: bool) -> float:
+        """The length of a run is planned, so no plateau ends it."""
+        return -math.inf
+
+    def schedule(self, table: Table, n_outputs: int) -> Schedule:
+        """Strong penalties look bad early, so the first round is the longest."""
+        size, n_rows = self.n_members, len(table.index)
+        low, high = _FIRST_PENALTIES * min(8000 / n_rows, 1)
+        penalties = np.geomspace(low, high, size)
+        penalties[:, 1] = penalties[np.argsort(np.arange(size) * 0.618 % 1), 1]
+        total = _TUNING_SHARE * self._n_generations(n_rows)
+        rounds = [math.ceil(total * share) for share in (0.5, 0.1, 0.1, 0.1, 0.1, 0.1)]
+        return Schedule(penalties, rounds, n_rows, self.n_ants, self.q, self.xi)
+
+    def advance(
+        self, state: State, objective: Objective, limits: Limits, due: Sequence[int]
+    ) -> None:
+        """Every member trains on, at the full length of step."""
+        members = _Members(self, state, objective)
+        for _ in range(limits.max_iter):
+            members.advance(1.0)
+            if time.perf_counter() > limits.deadline:
+                break
+        state.weights, state.memory = members.mean, members.memory()
+
+    def run(
+        self,
+        state: State,
+        objective: Objective,
+        limits: Limits,
+        validation: Validation | None = None,
+        callbacks: Sequence[Callable[[Step], Any]] = (),
+    ) -> str | None:
+        share = 1 if state.weights is None else 1 - _TUNING_SHARE
+        planned = math.ceil(share * self._n_generations(objective.n_rows))
+        length = min(planned if limits.n_iter_no_change else math.inf, limits.max_iter)
+        if validation and validation.decides:
+            limits = limits._replace(tol=max(limits.tol, 0))
+        steps = self._steps(state, objective, int(length), limits.seconds_left())
+        limit = train(state, steps, limits, float, validation, callbacks)
+        if state.weights is not None:
+            state.loss = objective.loss_of(state.weights)
+        return None if limit == "max_iter" and planned <= limits.max_iter else limit
+
+    def _steps(
+        self, state: State, objective: Objective, length: int, seconds: float
+    ) -> Steps:
+        """So many generations, with a step that shrinks as they or the time run out."""
+        start, best = time.perf_counter(), Step(np.empty(0), math.inf)
+        if state.warm and state.weights is not None:
+            best = Step(state.weights, objective.loss_of(state.weights))
+            state.loss = best.loss
+        before, members = best, _Members(self, state, objective)
+        settling = 1 - _TUNING_SHARE if state.weights is None else 1
+        try:
+            for n in range(1, length + 1):
+                left = 1 - max(
+                    (n - 1) / length, (time.perf_counter() - start) / seconds
+                )
+                members.advance(min(max(left / settling, _LAST_LENGTH), 1))
+                weights, loss = members.kept(), float(members.losses.mean())
+                if n == length:
+                    loss = objective.loss_of(weights)
+                    if loss > before.loss:
+                        weights = before.weights
+                watched = loss if members.n_steps > _WARM_UP else None
+                best = Step(weights, min(loss, best.loss), watched, members.ranked)
+                yield best
+        finally:
+            state.memory = members.memory()
+
+    def _batch(self, n_rows: int) -> int:
+        if not isinstance(self.batch_size, str):
+            return int(self.batch_size)
+        return round(min(max(n_rows / 16, 64), _BATCH * max(n_rows / 8000, 1) ** 0.3))
+
+    def _n_generations(self, n_rows: int) -> float:
+        """More rows need more steps, but fewer passes."""
+        n_steps = max(_BASE_STEPS * (n_rows / 8000) ** 0.4, _MIN_STEPS)
+        return self.length * n_steps / (_PERIOD * _n_periods(n_rows))
+
+
+def _n_periods(n_rows: int) -> int:
+    """A generation is longer on many rows, so that judging each costs little."""
+    return math.ceil((n_rows / 10_000) ** 0.7)
+
+
+class _Members:
+    """The networks of a stack in training. Arrays have shape (n_members, n_weights)."""
+
+    def __init__(self, stack: Stack, state: State, objective: Objective) -> None:
+        self._stack, self._state, self._objective = stack, state, objective
+        network, rng = objective.network, state.rng
+        if state.weights is None:
+            state.memory, mean = None, network.glorot_point(rng, len(state.penalties))
+            mean *= network.coefficient_mask() * stack.init_scale
+            last = network.blocks(mean)[-1]
+            last[:, :-1] *= 0.1
+            last[:, -1] = state.baseline
+            self.mean = network.confined(mean)
+        else:
+            self.mean = state.weights.astype(np.float32)
+        fits = state.memory and state.memory[0].shape == self.mean.shape
+        zeros = np.zeros_like(self.mean)
+        start = 0 if state.weights is None else _WARM_UP
+        lead, trend, n_steps = state.memory if fits else (zeros, zeros, start)
+        #: The weights that step, and the running mean of their gradients.
+        self._weights, self._trend = self.mean + lead, trend.copy()
+        self._sides, self._moves = zeros.copy(), zeros.copy()
+        self.n_steps, self.losses = int(n_steps), np.zeros(len(self.mean))
+        bounds = network.bounds(stack.weight_bound)
+        self._bounds = None if bounds is None else bounds.astype(np.float32)
+        self._coefficients = network.coefficient_mask()
+        # Drawing normal numbers takes longer than a step, so each step reads its own
+        # window of one long draw.
+        self._noise = abs(rng.standard_normal(self.mean.size + 4096, np.float32))
+        self._odds = cumulative_odds(len(self.mean), stack.q)
+        self._sigma, self._batches = self._spread(), self._each_batch()
+
+    def advance(self, share: float) -> None:
+        """Run one generation, with steps of that `share` of the full length."""
+        totals, weight = np.zeros(len(self.mean)), 0.0
+        for _ in range(_n_periods(self._objective.n_rows)):
+            length = _SIGMA * self._stack.xi * share
+            length *= min((self.n_steps + _PERIOD) / _WARM_UP, 1)
+            for batch in islice(self._batches, _PERIOD):
+                totals += self._step(batch, length)
+                weight += self._objective.share_of(batch)
+            self.n_steps += _PERIOD
+            self._shrink(_PERIOD * length)
+            rate = max(_MEAN_RATE, _PERIOD / self.n_steps)
+            self.mean = self.mean + np.float32(rate) * (self._weights - self.mean)
+            if self.n_steps % (4 * _PERIOD) == 0:
+                self._sigma = self._spread()
+        rate = 0.3 if self.losses.any() else 1
+        self.losses += rate * (totals / weight - self.losses)
+        self._state.n_evals += len(self.mean)
+
+    def kept(self) -> Array:
+        """The members that make the model."""
+        return self.mean[[self.losses.argmin()]] if self._stack.keeps_one else self.mean
+
+    def ranked(self) -> tuple[Array, Array]:
+        """The members and their recent losses, from best to worst."""
+        order = self.losses.argsort()
+        return self.mean[order], self.losses[order]
+
+    def memory(self) -> tuple[Array, Array, int]:
+        """What a later run needs beside `mean`."""
+        return self._weights - self.mean, self._trend, self.n_steps
+
+    def _spread(self) -> Array:
+        """Each weight's sigma, from the distances to a guide, with a mean of 1."""
+        sigma, sharing = np.ones_like(self.mean[0]), self._stack.sigma_sharing
+        if len(self.mean) > 1:
+            rank = self._odds.searchsorted(self._state.rng.random())  # eq. 10-12
+            guide = self._weights[self.losses.argsort()[rank]]
+            distance = mean_distance(self._weights, guide)  # eq. 14
+            blocks = self._objective.network.blocks
+            for out, block in zip(blocks(sigma), blocks(distance), strict=True):
+                if block.any():
+                    out[:] = sharing + (1 - sharing) / block.mean() * block
+        return sigma
+
+    def _step(self, batch: list[Chunk], length: float) -> Array:
+        """Move every member by h-ACO_R's step, and give their losses before it."""
+        losses, gradients = self._objective.gradients(self._weights, batch)
+        self._trend *= self._stack.momentum
+        self._trend += gradients
+        slopes = self._trend
+        if self._bounds is not None:  # a weight that is held at a bound has no say
+            low, high = self._bounds
+            slopes = slopes * np.where(
+                slopes > 0, self._weights > low, self._weights < high
+            )
+        if self._stack.orthogonalize:
+            slopes = self._orthogonalised(slopes)
+        start = self._state.rng.integers(4096)
+        draws = self._noise[start : start + self.mean.size].reshape(self.mean.shape)
+        moves = np.copysign(draws, slopes, out=self._moves)
+        moves *= self._sigma * length
+        self._weights -= moves  # eq. 20, 21: sign(G) |N(0, sigma)|, for G = -dE/dw
+        if self._bounds is not None:
+            self._weights.clip(*self._bounds, out=self._weights)
+        return losses
+
+    def _orthogonalised(self, slopes: Array) -> Array:
+        """`slopes` with each hidden layer's singular values evened out.
+
+        It takes three Newton-Schulz steps with the coefficients of Muon (Jordan et al.,
+        2024), on the small Gram matrix.
+        """
+        blocks = self._objective.network.blocks
+        (*hidden, last), (*outs, out) = blocks(slopes), blocks(self._sides)
+        out[:] = last
+        for block, out in zip(hidden, outs, strict=True):
+            gram = block.mT @ block
+            gram /= np.einsum("mii->m", gram)[:, None, None] + 1e-30
+            product = None
+            for left in 2, 1, 0:
+                factor = gram @ gram
+                factor *= 2.0315
+                factor -= 4.775 * gram
+                np.einsum("mii->mi", factor)[:] += 3.4445
+                product = factor if product is None else product @ factor
+                gram = factor @ gram @ factor if left else gram
+            np.matmul(block, product, out=out)
+        return self._sides
+
+    def _shrink(self, length: float) -> None:
+        """Apply each member's weight decay and group lasso."""
+        weights, objective = self._weights, self._objective
+        rates = length * _SHRINKAGE * np.sqrt(self._state.penalties)
+        decay, lasso = rates.T[:, :, None].astype(np.float32)
+        loss = -np.expm1(-decay) * self._coefficients
+        if objective.penalty.centre is not None:
+            weights -= loss * (weights - objective.penalty.centre)
+            return
+        weights -= loss * weights
+        columns = objective.network.blocks(weights)[0][:, :-1]
+        norms = np.sqrt(np.vecdot(columns, columns) * (32 / columns.shape[2]) + 1e-18)
+        columns *= np.maximum(1 - lasso / norms, 0)[:, :, None]
+
+    def _each_batch(self) -> Iterator[list[Chunk]]:
+        chunks = self._objective.chunks
+        size = 1 if self._stack._batch(self._objective.n_rows) <= _CHUNK_ROWS else 2
+        while True:
+            order = self._state.rng.permutation(len(chunks))
+            for start in range(0, len(order), size):
+                yield [chunks[n] for n in order[start : start + size]]
