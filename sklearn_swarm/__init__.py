@@ -7,6 +7,7 @@ from .estimators._ensemble import (
     PSOSelectiveEnsembleClassifier,
     PSOSelectiveEnsembleRegressor,
 )
+from .estimators._explain import Explanation, explain
 from .estimators._mlp import (
     ACORMLPClassifier,
     ACORMLPRegressor,
@@ -16,6 +17,7 @@ from .estimators._mlp import (
     SCGMLPRegressor,
 )
 from .estimators._table_encoder import TableEncoder
+from .plot._contribution import ContributionDisplay
 from .plot._convergence import ConvergenceDisplay
 from .plot._selection import EnsembleSelectionDisplay
 from .selection import select_members
@@ -26,8 +28,10 @@ __all__ = [
     "ACORMLPClassifier",
     "ACORMLPRegressor",
     "ClassicEnsembleRegressor",
+    "ContributionDisplay",
     "ConvergenceDisplay",
     "EnsembleSelectionDisplay",
+    "Explanation",
     "HACORMLPClassifier",
     "HACORMLPRegressor",
     "PSOSelectiveEnsembleClassifier",
@@ -35,6 +39,7 @@ __all__ = [
     "SCGMLPClassifier",
     "SCGMLPRegressor",
     "TableEncoder",
+    "explain",
     "optimize",
     "select_members",
 ]

@@ -22,6 +22,7 @@ LAYERS = {
     "encoding": 2,
     "training": 3,
     "selection": 4,
+    "inspection": 4,
     "pool": 5,
     "estimators": 6,
     "plot": 7,
@@ -60,7 +61,7 @@ def test_imports_point_down_and_use_no_private_name_of_a_library(path):
             assert "._" not in name
         elif other in LAYERS and other != layer:
             assert LAYERS[other] < LAYERS.get(layer, 9 * (layer[0] != "_")), name
-            assert layer != "plot", name
+            assert layer != "plot" or name.split(".")[-1] in sklearn_swarm.__all__, name
         if LAYERS.get(layer) == 1:
             assert library != "sklearn"
             assert not re.search(r"\._(validation|scoring)\.", name)

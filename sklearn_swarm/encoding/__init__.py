@@ -6,6 +6,7 @@ from ._components import reduced
 from ._copies import copy_groups, grouped
 from ._encoder import Encoder, stays_sparse
 from ._frames import as_table
+from ._gaps import LOST_COLUMNS
 from ._names import describe, output_names
 from ._phrases import Phrases
 from ._reading import (
@@ -23,6 +24,7 @@ from ._targets import OUTLYING, TargetScaling
 __all__ = [
     "CHUNK_ROWS",
     "FIXED_SEED",
+    "LOST_COLUMNS",
     "OUTLYING",
     "Basis",
     "Encoder",

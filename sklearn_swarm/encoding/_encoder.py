@@ -1,7 +1,6 @@
 """From the matrix of numbers and codes to a network's input columns."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +17,7 @@ from ._categories import (
     folds_of,
 )
 from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
-from ._gaps import is_gap, known_shares, lost_columns
+from ._gaps import is_gap, known_shares, lost_columns, warn_of
 from ._numbers import learn_numbers, logarithms, scaled, sentinels
 from ._prose import learn_words, word_scores
 from ._reading import Schema, layout, phrases_of
@@ -296,24 +295,23 @@ class Encoder:
         return self.number_sources()[far]
 
     def warn_of_lost_columns(
-        self, X: Matrix, names: Sequence[str] | None = None, used: Array | None = None
+        self,
+        X: Matrix,
+        names: Sequence[str] | None = None,
+        used: Callable[[], Array] | None = None,
     ) -> None:
         """Warn of raw columns that have far fewer usable values than they had in fit.
 
-        `used` is each one's share in a model. Those that hardly count are left out.
+        `used` gives each one's share in a model. Those that hardly count are left out.
         """
         if "known" not in self.state:
             return
         lost = lost_columns(self.state["schema"], self.state["known"], X)
-        if used is not None:
-            lost = lost[used[lost] >= min(0.02, 0.25 / len(used))]
+        if used is not None and len(lost):
+            shares = used()
+            lost = lost[shares[lost] >= min(0.02, 0.25 / len(shares))]
         if places := lost.tolist():
-            warnings.warn(
-                f"The columns {[n if names is None else names[n] for n in places]} are "
-                "mostly gaps, unseen levels or unreadable text here, which they were "
-                "not in fit. Check that they are filled in and spelt as they were.",
-                stacklevel=3,
-            )
+            warn_of([n if names is None else names[n] for n in places])
 
     def _blocks(self, values: Array, numbers: Array) -> list[Array]:
         """The blocks that come before those that the targets taught."""

@@ -1,5 +1,8 @@
 """Which cells hold something usable. Arrays of values have a row per column."""
 
+import inspect
+import warnings
+
 import numpy as np
 
 from .._utils._typing import Array, Matrix
@@ -8,6 +11,7 @@ from ._table import dense_rows
 
 #: Fewer rows than this that have lost a value are no cause for a warning.
 _LEAST_LOST = 10
+LOST_COLUMNS = "mostly gaps, unseen levels or unreadable text here"
 
 
 def is_gap(values: Array, n_codes: Array) -> Array:
@@ -36,4 +40,19 @@ def lost_columns(schema: Schema, shares: Array, X: Matrix) -> Array:
     chance = 5 * np.sqrt(expected * (1 - shares))
     return np.flatnonzero(
         (missed >= _LEAST_LOST) & (missed > np.maximum(0.6 * expected, chance))
+    )
+
+
+def warn_of(lost: list[object]) -> None:
+    """Warn of lost columns, at the user's own line."""
+    frame, level = inspect.currentframe(), 1
+    ours = "sklearn_swarm.", "sklearn.", "joblib."
+    while frame and frame.f_globals.get("__name__", "").startswith(ours):
+        if frame.f_code.co_name == "partial_dependence":
+            return  # it sets a whole column to each value on purpose
+        frame, level = frame.f_back, level + 1
+    warnings.warn(
+        f"The columns {lost} are {LOST_COLUMNS}, which they were not in fit. Check "
+        "that they are filled in and spelt as they were.",
+        stacklevel=level,
     )

@@ -35,7 +35,7 @@ from .._utils._progress import progress
 from .._utils._scoring import scorer_weights
 from .._utils._typing import Array, Seed
 from .._utils._validation import check_groups, check_sample_weight
-from ..encoding import counted_rows
+from ..encoding import Encoder, counted_rows
 from ..pool import (
     ESTIMATORS,
     Data,
@@ -66,8 +66,10 @@ from ..selection import (
 from ..training import CV
 from ._ensemble_members import (
     MemberMaker,
+    built_in_importances,
     built_in_outputs,
     encoder_of,
+    encoding_of,
     packed,
     unpacked,
 )
@@ -75,6 +77,7 @@ from ._inputs import (
     CATEGORICAL_FEATURES,
     MONOTONIC_CST,
     accept_raw_tables,
+    check_columns,
     directions_of,
     learn_rows,
     read_rows,
@@ -209,7 +212,9 @@ class BaseEnsemble(SavedEstimator, ABC):
             self._keep(chosen, held, pool.names, plan)
             kept = {n: abs(w) for n, w in enumerate(self.weights_) if w}
             fitted = pool.fit_chosen(plan, kept)
-        self.estimators_, self._labels_ = map(list, zip(*fitted, strict=True))
+            self.estimators_, self._labels_ = map(list, zip(*fitted, strict=True))
+            if self._schema_ is not None:
+                self._importances_ = built_in_importances(self, plan.reading)
         return self
 
     @property
@@ -295,6 +300,15 @@ class BaseEnsemble(SavedEstimator, ABC):
             raise AttributeError("Only the built-in pools have columns_.")
         encoders = [*map(encoder_of, self.estimators_)]
         return max(encoders, key=lambda e: len(e.get_feature_names_out())).columns_
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each raw column's share in how much a built-in pool's predictions vary."""
+        check_is_fitted(self, "estimators_")
+        if self._schema_ is None:
+            raise AttributeError("Only the built-in pools have feature_importances_.")
+        kept = getattr(self, "_importances_", None)
+        return built_in_importances(self, None) if kept is None else kept.copy()
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -472,6 +486,7 @@ class BaseEnsemble(SavedEstimator, ABC):
         schema, classes = self._schema_, getattr(self, "classes_", None)
         if schema is not None:
             matrix = read_rows(self, X, schema)
+            check_columns(self, Encoder(encoding_of(members[0][0], schema)), matrix)
             return built_in_outputs(members, X, matrix, schema, classes)
         X = self._check_rows(X, reset=False)
         return [(member_outputs(member, X, classes) for member in members)]

@@ -128,6 +128,9 @@ loss_curve_ : list of float
     step of the selection.
 n_iter_ : int
     The number of those steps.
+feature_importances_ : ndarray of shape (n_features_in_,)
+    Only for the built-in pools: each raw column's share in how much the predictions
+    vary. The shares sum to 1.
 n_features_in_ : int
     The number of columns seen in `fit`.
 feature_names_in_ : ndarray of shape (n_features,)

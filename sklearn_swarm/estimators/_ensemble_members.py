@@ -1,15 +1,18 @@
 """A built-in pool's members as public estimators, and predicting with kept members."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from .._utils._typing import Array, Matrix
 from ..encoding import CHUNK_ROWS, Encoder, Schema
-from ..pool import Fitted, Task, in_class_columns, member_outputs
+from ..inspection import measured_effects, shares_of, shuffled_shares
+from ..pool import Fitted, Reading, Task, in_class_columns, member_outputs
 from ..training import Model, State
 from ._inputs import with_columns_of
 from ._mlp import HACORMLPClassifier, HACORMLPRegressor
@@ -88,7 +91,7 @@ def built_in_outputs(
 
     `matrix` is `X` as `schema` has read it. It is encoded once for each encoding.
     """
-    encodings = [_encoding_of(member.estimator, schema) for member in members]
+    encodings = [encoding_of(member.estimator, schema) for member in members]
     # Members that have read the columns in their own way are given them raw.
     whole = {
         n: member_outputs(members[n], X, classes)
@@ -108,16 +111,41 @@ def built_in_outputs(
         yield outputs
 
 
-def _encoding_of(member: Any, schema: Schema) -> dict[str, Any]:
+def built_in_importances(ensemble: Any, reading: Reading | None) -> Array:
+    """The kept members' shares, by their weights. Older releases kept no `reading`."""
+    shares, classes = [], getattr(ensemble, "classes_", None)
+    table = reading and reading.table.shuffled(0)
+    for member in ensemble.estimators_:
+        if isinstance(member, BaseMLP):
+            if table and not hasattr(member, "_effects_"):
+                member._effects_ = measured_effects(member._model(), table)
+            shares.append(member.feature_importances_)
+            continue
+        encoder = Encoder(encoding_of(member, ensemble._schema_))
+        fitted = member[-1] if encodes(member) else member
+        steps = fitted if isinstance(fitted, Pipeline) else [fitted]
+        if hasattr(steps[-1], "coef_"):  # a network with no hidden layer
+            coef = np.atleast_2d(steps[-1].coef_ / getattr(steps[0], "scale_", 1)).T
+            model = Model(encoder, [coef], [0 * coef[0]], "identity", "identity")
+            shares.append(shares_of(model, table and measured_effects(model, table)))
+        else:
+            predict = partial(member_outputs, Fitted(fitted), classes=classes)
+            shares.append(shuffled_shares(predict, encoder, table))
+    weights = abs(ensemble.weights_[ensemble.support_])
+    return weights @ shares / weights.sum()
+
+
+def encoding_of(member: Any, schema: Schema) -> dict[str, Any]:
     """The state of a member's encoder. Up to 0.2.0, the mixed pool's had none."""
     if isinstance(member, BaseMLP):
         return member._model().encoder.state
     return (
-        member[0]._encoding_ if _encodes(member) else Encoder.passthrough(schema).state
+        member[0]._encoding_ if encodes(member) else Encoder.passthrough(schema).state
     )
 
 
-def _encodes(member: Any) -> bool:
+def encodes(member: Any) -> bool:
+    """Whether a model is a pipeline that starts with a `TableEncoder`."""
     return isinstance(member, Pipeline) and isinstance(member[0], TableEncoder)
 
 
@@ -125,7 +153,7 @@ def _predict(
     member: Any, matrix: Matrix, rows: slice, encoded: Matrix, classes: Array | None
 ) -> Array:
     if not isinstance(member, BaseMLP):
-        model = member[-1] if _encodes(member) else member
+        model = member[-1] if encodes(member) else member
         return member_outputs(Fitted(model), encoded, classes)
     model = member._model()
     outputs = model.outputs(model.sums(matrix, rows, encoded))

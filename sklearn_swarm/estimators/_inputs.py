@@ -8,7 +8,7 @@ from sklearn.utils.validation import validate_data
 
 from .._utils._params import NONE, Rule, one_of
 from .._utils._typing import Array, Matrix
-from ..encoding import Schema, as_table, counted_rows, learn_schema, read
+from ..encoding import Encoder, Schema, as_table, counted_rows, learn_schema, read
 
 CATEGORICAL_FEATURES = (
     one_of("from_dtype")
@@ -90,6 +90,13 @@ def learn_rows(
 def read_rows(model: Any, X: Any, schema: Schema, n_rows: int | None = None) -> Matrix:
     """Read an `X` that has the columns that `model` was fitted on."""
     return read(_checked(model, X, n_rows, reset=False), schema)
+
+
+def check_columns(model: Any, encoder: Encoder, matrix: Matrix) -> None:
+    """Warn if a batch has lost columns that `model` uses."""
+    if matrix.shape[0] > 1:
+        names = getattr(model, "feature_names_in_", None)
+        encoder.warn_of_lost_columns(matrix, names, lambda: model.feature_importances_)
 
 
 def with_columns_of(source: Any, estimator: Any) -> Any:

@@ -36,6 +36,7 @@ from .._utils._scoring import prediction_scorer, scorer_weights
 from .._utils._typing import Array, Seed
 from .._utils._validation import check_groups, check_sample_weight
 from ..encoding import Encoder, Table, grouped
+from ..inspection import measured_effects, shares_of
 from ..network import ACTIVATIONS, LINKS, Head, Mapper
 from ..optimize._stopping import STOPPING_RULES, relative
 from ..selection import take_rows
@@ -63,6 +64,7 @@ from ._inputs import (
     CATEGORICAL_FEATURES,
     MONOTONIC_CST,
     accept_raw_tables,
+    check_columns,
     directions_of,
     learn_rows,
     read_rows,
@@ -236,6 +238,7 @@ class BaseMLP(SavedEstimator, ABC):
                 model, limit = self._train_by_score(
                     call, problem, state, inputs, mapper
                 )
+            self._effects_ = measured_effects(model, inputs.train.table)
         self._keep(model, state, len(inputs.train.table.index))
         if limit and self.n_iter_no_change is not None:
             warnings.warn(
@@ -256,6 +259,11 @@ class BaseMLP(SavedEstimator, ABC):
     def columns_(self) -> dict[str, list[Any]]:
         """For each raw column, how it was read and what it became."""
         return self.encoder_.columns_
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each raw column's share in how much the predictions vary."""
+        return shares_of(self._model(), getattr(self, "_effects_", None))
 
     @property
     def loss_(self) -> float:
@@ -522,7 +530,9 @@ class BaseMLP(SavedEstimator, ABC):
     def _outputs(self, X: ArrayLike) -> Array:
         """Probabilities or targets, of shape (n_rows, n_columns)."""
         model = self._model()
-        return model.predict(read_rows(self, X, model.encoder.state["schema"]))
+        matrix = read_rows(self, X, model.encoder.state["schema"])
+        check_columns(self, model.encoder, matrix)
+        return model.predict(matrix)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, **batch: Any) -> Self:
         raise NotImplementedError

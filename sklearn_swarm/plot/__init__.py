@@ -1,1 +1,1 @@
-"""Displays, which read only fitted attributes. Not a public interface."""
+"""Displays, which use only what is public. Not a public interface."""

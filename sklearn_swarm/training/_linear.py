@@ -102,17 +102,25 @@ class Line(NamedTuple):
         slopes = scaling.fold(self.slopes, intercept)[0]
         return Line(intercept, encoded, slopes, *self[3:])
 
+    def inputs(
+        self, encoder: Encoder, X: Matrix, rows: Array | slice
+    ) -> tuple[Array, Array]:
+        """The numbers within the range, and as much of their excess as is followed."""
+        inner, excess = _split(encoder, X, rows)
+        if excess.any():
+            excess = excess.clip(-self.reach, self.reach) * (abs(excess) <= self.wild)
+        return inner, excess
+
     def sums(
         self, encoder: Encoder, X: Matrix, rows: Array | slice, encoded: Matrix
     ) -> Array:
         """What the path adds to the rest of the output sums, as (n_outputs, n_rows)."""
-        inner, excess = _split(encoder, X, rows)
+        inner, excess = self.inputs(encoder, X, rows)
         sums = np.zeros((encoded.shape[0], len(self.intercept)))
         if self.share:
             sums = encoded @ self.encoded + inner @ self.slopes + self.intercept
             sums *= self.share
         if excess.any():
-            excess = excess.clip(-self.reach, self.reach) * (abs(excess) <= self.wild)
             sums += (excess @ self.slopes).clip(-self.most, self.most)
         return sums.T
 

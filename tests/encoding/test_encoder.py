@@ -163,4 +163,6 @@ def test_a_lost_column_that_the_model_hardly_uses_gives_no_warning():
     X = np.random.default_rng(0).normal(size=(100, 3))
     encoder = Encoder.learn(number_schema(3), Table.of(X, np.zeros(100), None), True)
     with pytest.warns(UserWarning, match=r"columns \[1\] are"):
-        encoder.warn_of_lost_columns(X * [1, np.nan, np.nan], None, np.r_[0.7, 0.3, 0])
+        encoder.warn_of_lost_columns(
+            X * [1, np.nan, np.nan], None, lambda: np.r_[0.7, 0.3, 0]
+        )
