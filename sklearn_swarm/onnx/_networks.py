@@ -96,7 +96,11 @@ def _line(g: Graph, model: Model, line: Line, matrix: str, encoded: str) -> list
         terms.append(g("MatMul", g("Sub", inner, low), line.share * line.slopes))
         x = g("Sub", x, inner)
         tame = g.cast(g("LessOrEqual", g("Abs", x), line.wild))
-        x = g("MatMul", g("Mul", g.clip(x, -line.reach, line.reach), tame), line.slopes)
+        x = g(
+            "MatMul",
+            g("Mul", g.clip(x, -line.reach, line.reach), tame),
+            line.outer_slopes(),
+        )
         terms.append(g.clip(x, -line.most, line.most))
     return terms
 

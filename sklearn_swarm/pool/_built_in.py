@@ -363,7 +363,7 @@ class BuiltInPool:
 
     def _hidden(self, kind: Kind, n_inputs: int) -> tuple[int, ...]:
         sizes = Stack().hidden_layers(
-            len(self._table.index), n_inputs, self._design.n_outputs
+            len(self._table.index), n_inputs, self._design.n_outputs, False
         )
         return (sizes[0], *[sizes[-1]] * (kind.depth - 1)) if kind.depth else ()
 

@@ -36,10 +36,12 @@ class Colony(SingleSearch):
         """About how many weight vectors the search holds at once."""
         return 7 * (int(self.settings["archive_size"]) + int(self.settings["n_ants"]))
 
-    def hidden_layers(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    def hidden_layers(
+        self, n_rows: int, n_inputs: int, n_outputs: int, classifies: bool
+    ) -> list[int]:
         """Without a gradient every weight costs evaluations, and depth is thriftier."""
         if self.optimizer is HACOR:
-            return super().hidden_layers(n_rows, n_inputs, n_outputs)
+            return super().hidden_layers(n_rows, n_inputs, n_outputs, classifies)
         return (
             [8, 8]
             if n_rows >= 2000 and n_outputs <= 4

@@ -60,6 +60,8 @@ class Line(NamedTuple):
     #: How far an excess is followed, and from where it is taken for a wild cell.
     reach: Array
     wild: Array
+    #: The share of each slope that is followed even where the line has no share.
+    trust: Array
     #: The most that the excess adds to an output.
     most: float
     share: float = 0.0
@@ -92,9 +94,13 @@ class Line(NamedTuple):
             used &= ~wrong
         for_encoded = np.zeros((encoded.shape[1], len(intercept)))
         for_encoded[plain], inner = coef[n_numbers:], coef[:n_numbers]
-        reach, wild = _reach(encoder, numbers, signs[:n_numbers, 0] != 0)
+        limits = _reach(encoder, numbers, signs[:n_numbers, 0] != 0)
         most = np.inf if head.link == "identity" else _MOST_LOG
-        return cls(intercept, for_encoded, inner, reach, wild, most)
+        return cls(intercept, for_encoded, inner, *limits, most)
+
+    def outer_slopes(self) -> Array:
+        """The slopes that carry on past the range."""
+        return self.slopes * np.maximum(self.trust, self.share)[:, None]
 
     def unscaled(self, scaling: TargetScaling) -> "Line":
         """The same line, for the raw targets."""
@@ -121,7 +127,7 @@ class Line(NamedTuple):
             sums = encoded @ self.encoded + inner @ self.slopes + self.intercept
             sums *= self.share
         if excess.any():
-            sums += (excess @ self.slopes).clip(-self.most, self.most)
+            sums += (excess @ self.outer_slopes()).clip(-self.most, self.most)
         return sums.T
 
 
@@ -155,10 +161,14 @@ def _split(encoder: Encoder, X: Matrix, rows: Array | slice) -> tuple[Array, Arr
     return inner - low, numbers - inner
 
 
-def _reach(encoder: Encoder, numbers: Array, constrained: Array) -> tuple[Array, Array]:
-    """How far each slope is followed, and from where a cell is wild."""
+def _reach(encoder: Encoder, numbers: Array, constrained: Array) -> tuple[Array, ...]:
+    """A line's `reach`, `wild` and `trust`.
+
+    Rows fill a trend up to its end, so what lies beyond is likely more of the same.
+    Beyond a long tail lie outliers, for which a slope is no guide unless it is validated.
+    """
     if encoder.passes:
-        return np.empty(0), np.empty(0)
+        return (np.empty(0),) * 3
     distances = np.sort(abs(numbers - np.median(numbers, axis=0)), axis=0)
     usual = distances[int(0.95 * (len(numbers) - 1))]
     length = distances[-1] / np.maximum(usual, distances[-1] / _WILD + 1e-300)
@@ -169,7 +179,11 @@ def _reach(encoder: Encoder, numbers: Array, constrained: Array) -> tuple[Array,
     )
     # Of a date's parts, only the first is a trend. A later date is never a wild one.
     reach[1:] *= ~(dates[1:] & (sources[1:] == sources[:-1]))
-    return reach, np.where(dates | constrained, np.inf, reach)
+    return (
+        reach,
+        np.where(dates | constrained, np.inf, reach),
+        np.minimum(1.2 / (length + 1e-9), 1) ** 2,
+    )
 
 
 def _fit_glm(

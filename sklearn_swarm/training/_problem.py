@@ -228,7 +228,9 @@ def network_for(
     if hidden is None and earlier:
         hidden = [intercept.shape[1] for _, intercept in earlier.members()[:-1]]
     elif hidden is None:
-        hidden = search.hidden_layers(n_rows, n_inputs, design.n_outputs)
+        hidden = search.hidden_layers(
+            n_rows, n_inputs, design.n_outputs, design.head.classifies
+        )
     sizes, directions = [n_inputs, *hidden, design.n_outputs], encoder.directions()
     network = Network(sizes, design.activation, directions[basis.columns])
     n_sums = 2 * search.n_members * CHUNK_ROWS * sum(sizes[1:])

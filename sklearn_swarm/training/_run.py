@@ -39,6 +39,8 @@ class State:
     warm: bool = False
     #: What the search has learnt beside the weights, as plain arrays and numbers.
     memory: Any = None
+    #: How many times as long as planned the tuning went on.
+    patience: float = 1.0
     loss: float = math.inf
     losses: list[float] = field(default_factory=list)
     held_losses: list[float] = field(default_factory=list)

@@ -13,6 +13,9 @@ from ..network import Objective
 from ._run import Limits, State, Step, Steps, Validation, train
 
 
+_NR, _NX = 3, 3
+
+
 class Schedule(NamedTuple):
     """How a search is tuned."""
 
@@ -20,6 +23,8 @@ class Schedule(NamedTuple):
     penalties: Array
     #: The iterations of each round.
     rounds: Sequence[int]
+    #: Those of further rounds, for as long as the held-out loss falls steeply.
+    further: Sequence[int]
     #: The most rows to train on during the rounds.
     n_rows: int
     #: The ants that redraw the penalties after each round.
@@ -44,7 +49,9 @@ class Search(ABC):
         return CHUNK_ROWS
 
     @abstractmethod
-    def hidden_layers(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    def hidden_layers(
+        self, n_rows: int, n_inputs: int, n_outputs: int, classifies: bool
+    ) -> list[int]:
         """The layers for ``hidden_layer_sizes="auto"``."""
 
     @abstractmethod
@@ -81,7 +88,9 @@ class SingleSearch(Search):
     #: The best penalty changes little with more rows than this.
     _tuning_rows: ClassVar[int] = 8000
 
-    def hidden_layers(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    def hidden_layers(
+        self, n_rows: int, n_inputs: int, n_outputs: int, classifies: bool
+    ) -> list[int]:
         """A second layer learns products and sharp rules, given the rows to do so.
 
         It would be a bottleneck before many outputs. Wide input allows fewer units.
@@ -106,7 +115,12 @@ class SingleSearch(Search):
         alpha = usual * growth * n_rows / n_effective * np.array([1, 3, 9, 1 / 3])
         size = math.ceil(max(self._tuning_rows, 1000 * n_rows / table.n_minority()))
         lasso = usual_input_alpha(alpha, min(n_rows, size))
-        return Schedule(np.c_[alpha, lasso], [self._budgets[1]] * 4, size)
+        return Schedule(
+            np.c_[alpha, lasso],
+            [self._budgets[1]] * _NR,
+            [self._budgets[1]] * _NX,
+            size,
+        )
 
     def advance(
         self, state: State, objective: Objective, limits: Limits, due: Sequence[int]

@@ -34,12 +34,15 @@ _WARM_UP = 20
 #: Each update of the running mean gives the latest weights this share.
 _MEAN_RATE = 0.12
 #: For each unit of the step's length, the decay and the group lasso at penalties of 1.
-_SHRINKAGE = np.array([4.65, 1.4])
+_SHRINKAGE = np.array([0.665, 0.2])
 #: The range of the members' first `alpha` and `input_alpha`.
 _FIRST_PENALTIES = np.array([[0.15, 3.5], [85, 48]])
 #: Most rows in a chunk. A larger batch is two, so that two threads can share it.
 _CHUNK_ROWS = 512
-_MIN_STEPS, _BASE_STEPS, _BATCH = 200, 680, 256
+_RMIN, _RL = 220, 10
+_EVERY, _NS, _SP, _SN, _CL = 2, 3, 0.4, 0.0, 0.7
+_SMALL, _W, _BMIN, _BDIV, _FA, _FMIN, _EXTRA = 1000, 32, 64, 16, 2, 0.02, 6
+_MIN_STEPS, _BASE_STEPS, _BATCH, _XL = 100, 620, 256, 0.3
 
 
 @dataclass(frozen=True)
@@ -81,12 +84,17 @@ class Stack(Search):
             )
         return batch if batch <= _CHUNK_ROWS else batch // 2
 
-    def hidden_layers(self, n_rows: int, n_inputs: int, n_outputs: int) -> list[int]:
+    def hidden_layers(
+        self, n_rows: int, n_inputs: int, n_outputs: int, classifies: bool
+    ) -> list[int]:
         """Wide input leaves room for fewer units, and many outputs need more."""
-        first = min(32, max(8, max(10_000, 8 * n_rows) // (n_inputs + 1)))
-        if n_rows < 1000:
+        first = min(
+            _W if n_rows < 1000 else 32,
+            max(8, max(10_000, 8 * n_rows) // (n_inputs + 1)),
+        )
+        if n_rows < _SMALL and classifies:
             return [first]
-        return [first, min(max(32, n_outputs), 64)]
+        return [first, min(max(_W if n_rows < 1000 else 32, n_outputs), 64)]
 
     def tolerance(self, n_rows: int, classifies: bool) -> float:
         """The length of a run is planned, so no plateau ends it."""
@@ -96,11 +104,15 @@ class Stack(Search):
         """Strong penalties look bad early, so the first round is the longest."""
         size, n_rows = self.n_members, len(table.index)
         low, high = _FIRST_PENALTIES * min(8000 / n_rows, 1)
+        low = low / (_RL if table.targets.dtype.kind == "f" and n_rows < 2000 else 1)
         penalties = np.geomspace(low, high, size)
         penalties[:, 1] = penalties[np.argsort(np.arange(size) * 0.618 % 1), 1]
-        total = _TUNING_SHARE * self._n_generations(n_rows)
+        total = _TUNING_SHARE * self._n_generations(
+            n_rows, table.targets.dtype.kind != "f"
+        )
         rounds = [math.ceil(total * share) for share in (0.5, 0.1, 0.1, 0.1, 0.1, 0.1)]
-        return Schedule(penalties, rounds, n_rows, self.n_ants, self.q, self.xi)
+        extra = [math.ceil(total * _XL)] * _EXTRA
+        return Schedule(penalties, rounds, extra, n_rows, self.n_ants, self.q, self.xi)
 
     def advance(
         self, state: State, objective: Objective, limits: Limits, due: Sequence[int]
@@ -122,7 +134,11 @@ class Stack(Search):
         callbacks: Sequence[Callable[[Step], Any]] = (),
     ) -> str | None:
         share = 1 if state.weights is None else 1 - _TUNING_SHARE
-        planned = math.ceil(share * self._n_generations(objective.n_rows))
+        planned = math.ceil(
+            share
+            * state.patience
+            * self._n_generations(objective.n_rows, objective.head.classifies)
+        )
         length = min(planned if limits.n_iter_no_change else math.inf, limits.max_iter)
         if validation and validation.decides:
             limits = limits._replace(tol=max(limits.tol, 0))
@@ -142,12 +158,18 @@ class Stack(Search):
             state.loss = best.loss
         before, members = best, _Members(self, state, objective)
         settling = 1 - _TUNING_SHARE if state.weights is None else 1
+        # Shorter steps fit more closely, which suits only the data of a weak penalty.
+        least = np.clip(
+            _LAST_LENGTH * (state.penalties[:, 0].mean() / _FA) ** 0.5,
+            _FMIN,
+            _LAST_LENGTH,
+        )
         try:
             for n in range(1, length + 1):
                 left = 1 - max(
                     (n - 1) / length, (time.perf_counter() - start) / seconds
                 )
-                members.advance(min(max(left / settling, _LAST_LENGTH), 1))
+                members.advance(min(max(left / settling, least), 1))
                 weights, loss = members.kept(), float(members.losses.mean())
                 if n == length:
                     loss = objective.loss_of(weights)
@@ -162,17 +184,37 @@ class Stack(Search):
     def _batch(self, n_rows: int) -> int:
         if not isinstance(self.batch_size, str):
             return int(self.batch_size)
-        return round(min(max(n_rows / 16, 64), _BATCH * max(n_rows / 8000, 1) ** 0.3))
+        return round(
+            min(max(n_rows / _BDIV, _BMIN), _BATCH * max(n_rows / 8000, 1) ** 0.3)
+        )
 
-    def _n_generations(self, n_rows: int) -> float:
+    def _n_generations(self, n_rows: int, classifies: bool) -> float:
         """More rows need more steps, but fewer passes."""
-        n_steps = max(_BASE_STEPS * (n_rows / 8000) ** 0.4, _MIN_STEPS)
+        n_steps = max(
+            _BASE_STEPS * (n_rows / 8000) ** 0.4, _MIN_STEPS if classifies else _RMIN
+        )
+        n_steps *= _CL if classifies and n_rows < _SMALL else 1
         return self.length * n_steps / (_PERIOD * _n_periods(n_rows))
 
 
 def _n_periods(n_rows: int) -> int:
     """A generation is longer on many rows, so that judging each costs little."""
     return math.ceil((n_rows / 10_000) ** 0.7)
+
+
+def _inverse_root(grams: Array) -> Array:
+    """A damped multiple of each matrix to the power of -1/2.
+
+    It takes three Newton-Schulz steps with the coefficients of Muon (Jordan et al.,
+    2024), which is several times as fast as an eigendecomposition.
+    """
+    grams = grams / (np.einsum("mii->m", grams)[:, None, None] + 1e-30)
+    product = diagonal = 3.4445 * np.eye(grams.shape[1], dtype=np.float32)
+    for step in range(_NS):
+        factor = 2.0315 * (grams @ grams) - 4.775 * grams + diagonal
+        product = product @ factor if step else factor
+        grams = factor @ grams @ factor if step < _NS - 1 else grams
+    return product
 
 
 class _Members:
@@ -197,6 +239,10 @@ class _Members:
         #: The weights that step, and the running mean of their gradients.
         self._weights, self._trend = self.mean + lead, trend.copy()
         self._sides, self._moves = zeros.copy(), zeros.copy()
+        self._trend_blocks, self._side_blocks = map(
+            network.blocks, (self._trend, self._sides)
+        )
+        self._whiteners: list[Array] = []
         self.n_steps, self.losses = int(n_steps), np.zeros(len(self.mean))
         bounds = network.bounds(stack.weight_bound)
         self._bounds = None if bounds is None else bounds.astype(np.float32)
@@ -211,12 +257,21 @@ class _Members:
         """Run one generation, with steps of that `share` of the full length."""
         totals, weight = np.zeros(len(self.mean)), 0.0
         for _ in range(_n_periods(self._objective.n_rows)):
-            length = _SIGMA * self._stack.xi * share
+            n = self._objective.n_rows
+            length = (
+                _SIGMA
+                * self._stack.xi
+                * share
+                * (
+                    min((2000 / n) ** _SP, 2)
+                    if n < 2000 and self._objective.head.classifies
+                    else min(8000 / n, 1) ** _SN
+                )
+            )
             length *= min((self.n_steps + _PERIOD) / _WARM_UP, 1)
             for batch in islice(self._batches, _PERIOD):
                 totals += self._step(batch, length)
                 weight += self._objective.share_of(batch)
-            self.n_steps += _PERIOD
             self._shrink(_PERIOD * length)
             rate = max(_MEAN_RATE, _PERIOD / self.n_steps)
             self.mean = self.mean + np.float32(rate) * (self._weights - self.mean)
@@ -270,6 +325,7 @@ class _Members:
         moves = np.copysign(draws, slopes, out=self._moves)
         moves *= self._sigma * length
         self._weights -= moves  # eq. 20, 21: sign(G) |N(0, sigma)|, for G = -dE/dw
+        self.n_steps += 1
         if self._bounds is not None:
             self._weights.clip(*self._bounds, out=self._weights)
         return losses
@@ -277,24 +333,15 @@ class _Members:
     def _orthogonalised(self, slopes: Array) -> Array:
         """`slopes` with each hidden layer's singular values evened out.
 
-        It takes three Newton-Schulz steps with the coefficients of Muon (Jordan et al.,
-        2024), on the small Gram matrix.
+        The matrices that do so change slowly, and are found again every few steps.
         """
         blocks = self._objective.network.blocks
-        (*hidden, last), (*outs, out) = blocks(slopes), blocks(self._sides)
-        out[:] = last
-        for block, out in zip(hidden, outs, strict=True):
-            gram = block.mT @ block
-            gram /= np.einsum("mii->m", gram)[:, None, None] + 1e-30
-            product = None
-            for left in 2, 1, 0:
-                factor = gram @ gram
-                factor *= 2.0315
-                factor -= 4.775 * gram
-                np.einsum("mii->mi", factor)[:] += 3.4445
-                product = factor if product is None else product @ factor
-                gram = factor @ gram @ factor if left else gram
-            np.matmul(block, product, out=out)
+        *hidden, last = self._trend_blocks if slopes is self._trend else blocks(slopes)
+        if self.n_steps % _EVERY == 0 or not self._whiteners:
+            self._whiteners = [_inverse_root(block.mT @ block) for block in hidden]
+        for block, whitener, out in zip(hidden, self._whiteners, self._side_blocks):
+            np.matmul(block, whitener, out=out)
+        self._side_blocks[-1][:] = last
         return self._sides
 
     def _shrink(self, length: float) -> None:

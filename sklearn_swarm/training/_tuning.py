@@ -28,6 +28,7 @@ _DETAIL_ROWS = 700
 _HELD_ROWS, _HELD_MINORITY = 4000, 500
 #: Ants may take a penalty this many times past the first ones.
 _REACH = 30
+_STEEP, _SE = 0.04, 1.5
 _DOUBT, _TEMPER, _BUMP = 1.0, 1e9, 1.1
 
 
@@ -148,17 +149,26 @@ class Tuner:
         odds = np.diff(cumulative_odds(size, schedule.q), prepend=0)
         first = np.log(schedule.penalties)
         low, high = first.min(axis=0) - np.log(_REACH), first.max(axis=0) + 1
-        cut = min(limits.max_iter / sum(schedule.rounds), 1)
-        logs, due = first.copy(), list(range(size))
-        for number, n_iter in enumerate(schedule.rounds, 1):
+        planned, logs, due = sum(schedule.rounds), first.copy(), list(range(size))
+        cut, spent, best = min(limits.max_iter / planned, 1), 0, []
+        rounds = [*schedule.rounds, *schedule.further]
+        for number, n_iter in enumerate(rounds, 1):
             budget = limits._replace(max_iter=max(round(cut * n_iter), 1))
             for _, state, objective, _ in trials:
                 state.penalties = self._fixed(np.exp(logs))
                 self.search.advance(state, objective, budget, due)
+                state.patience = (spent + n_iter) / planned
             losses = np.hstack([t.judge.row_losses(t.state.weights) for t in trials])
             ranking = losses.mean(axis=1).argsort(kind="stable")
-            behind = standard_errors_behind(losses)
-            if number == len(schedule.rounds) or limits.seconds_left() <= 1e-12:
+            behind, spent = standard_errors_behind(losses), spent + n_iter
+            best.append((spent, losses[ranking[:2]].mean(axis=0)))
+            gains = min(best, key=lambda b: abs(b[0] - 0.7 * spent))[1] - best[-1][1]
+            doubt = max(
+                _SE * gains.std() / len(gains) ** 0.5, _STEEP * best[-1][1].mean()
+            )
+            settled = spent >= planned and not gains.mean() > doubt
+            over = number == len(rounds) or cut * spent >= limits.max_iter
+            if settled or over or limits.seconds_left() <= 1e-12:
                 break
             losers = ranking[max(size - schedule.n_ants, 1) :]
             due, old = [ranking[0], *losers[behind[losers] > _DOUBT]], logs.copy()
