@@ -411,7 +411,7 @@ class BaseEnsemble(SavedEstimator, ABC):
             )
         plan.folds = make_folds(self.cv, data, plan.rng, reading.table)
         if isinstance(self.cv, str):
-            plan.folds = enough_folds(plan.folds, reading.table)
+            plan.folds = enough_folds(plan.folds, reading)
         maker, mixed = MemberMaker(self, data.task), self.estimators == "mixed"
         return built_in_pool(maker, size, mixed, reading, directions, plan)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
 
 from .._utils._typing import Array, Matrix
 from ..training import Model
@@ -37,7 +38,7 @@ class Additive(NamedTuple):
         if len(line.slopes):
             inputs = np.hstack([inputs, *line.inputs(encoder, X, rows)])
             sources = np.r_[sources, np.tile(encoder.number_sources(), 2)]
-            slopes = np.kron(np.eye(2), line.slopes)
+            slopes = block_diag(line.slopes, line.outer_slopes())
             blank = np.zeros((len(slopes), first.shape[1]))
             weights = np.vstack([weights, np.hstack([blank, slopes])])
         return cls(model, inputs, weights, sources)
@@ -60,7 +61,7 @@ class Additive(NamedTuple):
         path = line.share * (inner + line.intercept) + excess.clip(
             -line.most, line.most
         )
-        return (1 - line.share) * outputs + path.T
+        return line.rest(outputs) + path.T
 
     def along(self, walks: Walks) -> Array:
         """`BlackBox.along`, with the first layer worked out once for each column."""

@@ -76,6 +76,7 @@ def _network(g: Graph, model: Model, matrix: str, encoded: str) -> str:
         x = _FUNCTIONS[model.activation](g, x) if depth else x
         x = g("Add", g("MatMul", x, layer[0]), layer[1])
     if model.line is not None:
+        x = x if model.line.span is None else g.clip(x, *model.line.span)
         x = g("Mul", x, 1 - model.line.share)
         x = g("Sum", x, *_line(g, model, model.line, matrix, encoded))
     if model.ranks is not None:

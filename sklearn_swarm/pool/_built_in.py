@@ -31,6 +31,7 @@ from ..training import (
     Problem,
     Stack,
     State,
+    latest_rows,
     wants_detail,
     within_range,
 )
@@ -77,7 +78,7 @@ _FINAL_NETWORKS = 14
 _HELD_ROWS, _HELD_MINORITY = 2000, 250
 #: Forests and linear models gain little from more rows, and nor does the selection.
 _MANY_ROWS = 30_000
-_BUMP = 1.0
+_BUMP, _CLEAN, _LONGEST, _HS = 1.0, 0.15, 4, 0.6
 
 
 class Maker(Protocol):
@@ -118,8 +119,11 @@ def built_in_pool(
     return pool if plan.folds and not handful else OwnPool(pool.as_estimators(handful))
 
 
-def enough_folds(folds: list[Fold], table: Table) -> list[Fold]:
+def enough_folds(folds: list[Fold], reading: Reading) -> list[Fold]:
     """The first few folds, since further held-out rows would add little but time."""
+    table = reading.table
+    if latest := latest_rows(table, reading.schema, 0.25):
+        folds = [(np.sort(latest[0]), np.sort(latest[1]))]
     wanted = max(_HELD_ROWS, _HELD_MINORITY * len(table.index) / table.n_minority())
     folds = folds[: math.ceil(wanted / len(folds[0][1]))]
     return [(train, test[:: len(test) // _MANY_ROWS + 1]) for train, test in folds]
@@ -139,9 +143,7 @@ class BuiltInPool:
     ) -> None:
         data, rng = plan.data, plan.rng
         table = reading.table.shuffled(int(rng.integers(2**31)))
-        encoder = within_range(
-            Encoder.learn(reading.schema, table, True, directions), table
-        )
+        encoder = Encoder.learn(reading.schema, table, True, directions)
         self._table, self._encoder = encoder.with_folds(table), encoder
         self._maker, self._design = maker, _design(data)
         detail, scale = (
@@ -161,6 +163,8 @@ class BuiltInPool:
                 islice(cycle(_NETWORKS), size)
             )
         ]
+        #: The length of the final training, as a multiple of a network's usual one.
+        self._length = 1.0
         self._others = other_members(data, encoder, rng) if mixed else []
         self.names = [member.name for member in (*self._networks, *self._others)]
 
@@ -199,6 +203,14 @@ class BuiltInPool:
                     for member in job if plan.done else ():
                         plan.done(error(values[member]))  # type: ignore[misc]
         members = np.sort(trained)
+        constant = error(
+            np.broadcast_to(values[members].mean(axis=(0, 1)), values[0].shape)
+        )
+        least = min(error(values[n]) for n in members)
+        if least < _CLEAN * constant:  # little noise is left, so a closer fit pays
+            self._length = min(
+                (_CLEAN * constant / max(least, 1e-300)) ** 0.5, _LONGEST
+            )
         values = values if len(members) == len(values) else values[members]
         return Predictions(values, members, rows, reserve if reserve < math.inf else 0)
 
@@ -246,7 +258,7 @@ class BuiltInPool:
     def _view(self, table: Table) -> tuple[Table, dict[bool, Problem]]:
         """The problems without and with detail, which have seen these targets alone."""
         with one_thread():
-            encoder = self._encoder.taught(table)
+            encoder = within_range(self._encoder, table).taught(table)
             plain = Problem.pose(self._design, Stack(), encoder, table).with_line(
                 table, 0
             )
@@ -278,7 +290,7 @@ class BuiltInPool:
         penalties = np.array([member.penalties for member in members], float)
         state = State(
             np.random.default_rng(members[0].seed),
-            penalties * (_BUMP if share == 1 else 1),
+            penalties * (_BUMP if share >= 1 else 1),
         )
         state.baseline = problem.baseline(table)
         limits = Limits(1 if problem.line and not kind.depth else 10**9, 1, -math.inf)
@@ -300,7 +312,7 @@ class BuiltInPool:
                 )[None]
             members = [self._networks[n] for n in job]
             problem, state = self._stack(
-                members, problems[members[0].kind.detail], table, 0.6, seconds
+                members, problems[members[0].kind.detail], table, _HS, seconds
             )
             encoded = problem.encoder.encode(table.X, rows)
             models = [problem.model(weights[None]) for weights in state.weights]  # type: ignore[union-attr]
@@ -316,13 +328,15 @@ class BuiltInPool:
                 return {first: self._other(first, view, Data(*arrays))[1].estimator}
             kind = self._networks[first].kind
             counts = [
-                max(round(w * _FINAL_NETWORKS), 1) if kind.depth else 1
+                max(round(w * _FINAL_NETWORKS / self._length**0.5), 1)
+                if kind.depth
+                else 1
                 for w in weights.values()
             ]
             owners = np.repeat([*weights], counts)
             members = [self._networks[n] for n in owners]
             problem, state = self._stack(
-                members, problems[kind.detail], table, 1, seconds
+                members, problems[kind.detail], table, self._length, seconds
             )
         return {
             n: (

@@ -4,7 +4,7 @@ Not a public interface.
 """
 
 from ._colony import Colony
-from ._folds import CV, Fold, Splitter
+from ._folds import CV, Fold, Splitter, latest_rows
 from ._linear import Line, within_range
 from ._model import Model
 from ._problem import Design, Problem
@@ -38,6 +38,7 @@ __all__ = [
     "Tuned",
     "Tuner",
     "Validation",
+    "latest_rows",
     "thread_mapper",
     "train",
     "wants_detail",

@@ -8,10 +8,12 @@ from sklearn.model_selection import check_cv
 
 from .._utils._params import Rule, integer, one_of
 from .._utils._typing import Array
-from ..encoding import Table
+from ..encoding import Schema, Table, dense_rows, layout
 
 #: The rows to train on, and those held out.
 Fold = tuple[Array, Array]
+#: The last of fewer rows would be too few to judge by.
+_LEAST_IN_ORDER = 200
 CV = (
     integer(2)
     | one_of("auto")
@@ -99,3 +101,27 @@ class Splitter(NamedTuple):
             len(order)
         )
         return turns[group]
+
+
+def latest_rows(table: Table, schema: Schema, fraction: float) -> Fold | None:
+    """The split that holds out the last rows, if a column of dates puts them in order.
+
+    Such a table is mostly used to predict what comes next. Random rows would reward
+    remembering what happened on each day.
+    """
+    rows, sources = np.sort(table.index), layout(schema)[0]
+    dates = [n for n, entry in enumerate(schema) if entry["kind"] == "date"]
+    if not dates or len(rows) < _LEAST_IN_ORDER or not table.copies:
+        return None
+    sample = rows[:: len(rows) // 2000 + 1]
+    for times in dense_rows(table.X, sample)[:, sources.searchsorted(dates)].T:
+        steps = np.sign(np.diff(times[times == times]))
+        if abs(steps.sum()) > 0.9 * np.count_nonzero(steps) >= 10:
+            rows, n_held = (
+                rows[:: int(np.sign(steps.sum()))],
+                round(fraction * len(rows)),
+            )
+            labels = table.labels()
+            held = ~np.isin(labels[rows], labels[rows[:-n_held]])
+            return (rows[~held], rows[held]) if 2 * held.sum() > n_held else None
+    return None

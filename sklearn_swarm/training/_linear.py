@@ -64,6 +64,8 @@ class Line(NamedTuple):
     trust: Array
     #: The most that the excess adds to an output.
     most: float
+    #: The network's own sums stay within these, of shape (2, n_outputs), if given.
+    span: Array | None = None
     share: float = 0.0
 
     @classmethod
@@ -73,7 +75,7 @@ class Line(NamedTuple):
         """The penalised line for the scaled targets of `table`, if it is affordable."""
         if encoder.passes and table.X.shape[1] > _SPARSE_COLUMNS:
             return None
-        plain = encoder.linear_columns()
+        plain, span = encoder.linear_columns(), _span(head, scaling, table)
         n_numbers = len(encoder.state.get("numeric", ()))
         table = table.first(max(_CELLS // (len(plain) + n_numbers + 1), _LEAST_ROWS))
         rows = table.index
@@ -96,7 +98,13 @@ class Line(NamedTuple):
         for_encoded[plain], inner = coef[n_numbers:], coef[:n_numbers]
         limits = _reach(encoder, numbers, signs[:n_numbers, 0] != 0)
         most = np.inf if head.link == "identity" else _MOST_LOG
-        return cls(intercept, for_encoded, inner, *limits, most)
+        return cls(intercept, for_encoded, inner, *limits, most, span)
+
+    def rest(self, sums: Array) -> Array:
+        """The network's part of the output sums, from its own (n_outputs, n_rows)."""
+        if self.span is not None:
+            sums = np.minimum(np.maximum(sums, self.span[:1].T), self.span[1:].T)
+        return sums * (1 - self.share)
 
     def outer_slopes(self) -> Array:
         """The slopes that carry on past the range."""
@@ -106,7 +114,8 @@ class Line(NamedTuple):
         """The same line, for the raw targets."""
         encoded, intercept = scaling.fold(self.encoded, self.intercept)
         slopes = scaling.fold(self.slopes, intercept)[0]
-        return Line(intercept, encoded, slopes, *self[3:])
+        span = None if self.span is None else scaling.fold(slopes, self.span)[1]
+        return Line(intercept, encoded, slopes, *self[3:])._replace(span=span)
 
     def inputs(
         self, encoder: Encoder, X: Matrix, rows: Array | slice
@@ -150,6 +159,20 @@ def standard_errors_behind(losses: Array) -> Array:
     losses = np.nan_to_num(losses.astype(np.float64), nan=1e30, posinf=1e30)
     gaps = losses - losses[losses.mean(axis=1).argmin()]
     return gaps.mean(axis=1) / (gaps.std(axis=1) / gaps.shape[1] ** 0.5 + 1e-30)
+
+
+def _span(head: Head, scaling: TargetScaling, table: Table) -> Array | None:
+    """The output sums of the most extreme targets that new rows are likely to have.
+
+    The gaps between the last few say how much further those may go.
+    """
+    if head.classifies:
+        return None
+    y = np.sort(scaling.scale(table.targets[table.index]), axis=0)
+    low, high = 2 * y[0] - y[:5][-1], 2 * y[-1] - y[-5:][0]
+    if head.link == "exp":
+        return np.array([np.full_like(low, -np.inf), np.log(high.clip(1e-30))])
+    return np.array([low, high])
 
 
 def _split(encoder: Encoder, X: Matrix, rows: Array | slice) -> tuple[Array, Array]:

@@ -55,8 +55,7 @@ class Model(NamedTuple):
         )
         if self.line is None:
             return sums
-        sums *= 1 - self.line.share
-        return sums + self.line.sums(self.encoder, X, rows, encoded)
+        return self.line.rest(sums) + self.line.sums(self.encoder, X, rows, encoded)
 
     def last_inputs(self, encoded: Matrix) -> Matrix:
         """What the output layer acts on, of shape (fan_in, n_rows)."""

@@ -21,7 +21,7 @@ from ..encoding import (
     reduced,
 )
 from ..network import Chunk, Head, LazyRows, Mapper, Network, Objective, Penalty, Rows
-from ._linear import Line
+from ._linear import Line, within_range
 from ._model import Model, side_by_side
 from ._search import Search
 
@@ -93,9 +93,8 @@ class Problem:
         if earlier is None:
             return cls(design, encoder, basis, targets, network)
         targets = targets._replace(bulk=earlier.bulk)
-        problem = cls(
-            design, encoder, basis, targets, network, first, None, earlier.line
-        )
+        line = earlier.line and earlier.line._replace(span=None)  # targets may move
+        problem = cls(design, encoder, basis, targets, network, first, None, line)
         if np.delete(earlier.coefs[0], basis.columns, axis=0).any():
             # These rows say nothing of some columns, and a pull towards 0 would erase
             # the units that serve them.
@@ -107,7 +106,9 @@ class Problem:
     def released(self, table: Table) -> "Problem":
         """The problem once every target of `table` may be seen."""
         targets = target_scaling(self.design, table, self.scales())
-        return replace(self, encoder=self.encoder.taught(table), targets=targets)
+        encoder = self.encoder.taught(table)
+        encoder = within_range(encoder, table) if "range" in encoder.state else encoder
+        return replace(self, encoder=encoder, targets=targets)
 
     def reshaped(self, hidden: Sequence[int], activation: str) -> "Problem":
         """The same problem for another network."""

@@ -24,6 +24,7 @@ class OutputLayer:
     """A model's output layer, as a vector of changes that is 0 for the model itself."""
 
     def __init__(self, model: Model) -> None:
+        model = model._replace(line=model.line and model.line._replace(span=None))
         self._model, coef = model, model.coefs[-1]
         self._own = 1 - (model.line.share if model.line else 0)
         size = 1.0 if model.link == "exp" else (model.scales or {})["targets"][1]

@@ -39,6 +39,7 @@ _SHRINKAGE = np.array([0.665, 0.2])
 _FIRST_PENALTIES = np.array([[0.15, 3.5], [85, 48]])
 #: Most rows in a chunk. A larger batch is two, so that two threads can share it.
 _CHUNK_ROWS = 512
+_W2, _D = 32, 1
 _RMIN, _RL = 220, 10
 _EVERY, _NS, _SP, _SN, _CL = 2, 3, 0.4, 0.0, 0.7
 _SMALL, _W, _BMIN, _BDIV, _FA, _FMIN, _EXTRA = 1000, 32, 64, 16, 2, 0.02, 6
@@ -89,12 +90,12 @@ class Stack(Search):
     ) -> list[int]:
         """Wide input leaves room for fewer units, and many outputs need more."""
         first = min(
-            _W if n_rows < 1000 else 32,
+            16 if n_rows < _SMALL and classifies else _W,
             max(8, max(10_000, 8 * n_rows) // (n_inputs + 1)),
         )
         if n_rows < _SMALL and classifies:
             return [first]
-        return [first, min(max(_W if n_rows < 1000 else 32, n_outputs), 64)]
+        return [first, *[min(max(_W2, n_outputs), 64)] * _D]
 
     def tolerance(self, n_rows: int, classifies: bool) -> float:
         """The length of a run is planned, so no plateau ends it."""

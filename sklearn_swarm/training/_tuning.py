@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from .._utils._typing import Array
 from ..encoding import Encoder, Table
 from ..network import Mapper, Objective
 from ..optimize._equations import cumulative_odds, mean_distance
-from ._folds import Fold, Splitter
+from ._folds import Fold, Splitter, latest_rows
 from ._linear import Line, best_share, standard_errors_behind, within_range
 from ._model import Model
 from ._problem import Design, Problem
@@ -29,7 +29,7 @@ _HELD_ROWS, _HELD_MINORITY = 4000, 500
 #: Ants may take a penalty this many times past the first ones.
 _REACH = 30
 _STEEP, _SE = 0.04, 1.5
-_DOUBT, _TEMPER, _BUMP = 1.0, 1e9, 1.1
+_DOUBT, _BUMP = 1.0, 1.1
 
 
 class Tuned(NamedTuple):
@@ -37,16 +37,6 @@ class Tuned(NamedTuple):
 
     problem: Problem
     state: State
-
-
-class Trial(NamedTuple):
-    """The members in training on one fold."""
-
-    problem: Problem
-    state: State
-    objective: Objective
-    #: The loss on the held-out rows.
-    judge: Objective
 
 
 @dataclass
@@ -70,24 +60,24 @@ class Tuner:
         if table.n_distinct() < LEAST_ROWS:
             return self.untuned(encoder, table, HANDFUL_ALPHA)
         schedule = self.search.schedule(table, self.design.n_outputs)
-        train, held = map(table.subset, fold or self._split(table))
+        train, held = map(table.subset, fold or self._split(encoder, table))
         if not len(held.index):  # all the rows are in one group
             return self.untuned(encoder, table, np.median(schedule.penalties[:, 0]))
+        share = self.linear_share if self.design.scaling == "auto" else None
+        encoder = encoder if share is None else within_range(encoder, train)
         train, held = train.first(schedule.n_rows), held.first(4 * _HELD_ROWS)
-        if (share := self.linear_share) is not None and self.design.scaling == "auto":
-            encoder = within_range(encoder, table)
-        trial = self.trial(encoder, table, train, held, schedule.penalties)
-        ranking, chances = self.rounds([trial], schedule)
-        state, kept = trial.state, np.sort(ranking[: self.search.n_members])
-        assert state.weights is not None
-        chosen = np.exp(chances @ np.log(state.penalties + 1e-300)) * _BUMP
-        state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
-        state.weights, state.n_evals = state.weights[kept], 0
-        problem = trial.problem.released(table)
-        if share is not None and self.design.scaling == "auto":
-            share = _share(trial, train, held) if isinstance(share, str) else share
-            problem = problem.with_line(table, share)
-        return Tuned(problem, state)
+        problem = self.pose(encoder, table, train)
+        state = State(self.rng, schedule.penalties, None, problem.baseline(train))
+        judge, size = problem.objective(held), self.search.chunk_rows(table)
+        self._rounds(
+            state, problem.objective(train, size, self.mapper), judge, schedule
+        )
+        if isinstance(share, str):
+            share = _share(problem, state, judge, train, held)
+        problem = problem.released(table)
+        return Tuned(
+            problem if share is None else problem.with_line(table, share), state
+        )
 
     def untuned(self, encoder: Encoder, table: Table, alpha: float) -> Tuned:
         """The start for a given `alpha`, with no row held out."""
@@ -124,61 +114,41 @@ class Tuner:
         encoder = encoder.detailed(taught) if detail else encoder
         return Problem.pose(self.design, self.search, encoder, table, taught=taught)
 
-    def trial(
-        self,
-        encoder: Encoder,
-        table: Table,
-        train: Table,
-        held: Table,
-        penalties: Array,
-    ) -> Trial:
-        """New members for the rows `train`, to be judged on the rows `held`."""
-        problem, size = self.pose(encoder, table, train), self.search.chunk_rows(table)
-        state = State(self.rng, self._fixed(penalties), None, problem.baseline(train))
-        objective = problem.objective(train, size, self.mapper)
-        return Trial(problem, state, objective, problem.objective(held))
-
-    def rounds(
-        self, trials: Sequence[Trial], schedule: Schedule
-    ) -> tuple[Array, Array]:
+    def _rounds(
+        self, state: State, objective: Objective, judge: Objective, schedule: Schedule
+    ) -> None:
         """Train and rank the members, and let ants redraw the losers' penalties.
 
-        It gives the last ranking, and each member's chance of being a guide.
+        It leaves the best members in `state`, under the guides' mean penalties.
         """
-        size, limits = len(schedule.penalties), self.limits
-        odds = np.diff(cumulative_odds(size, schedule.q), prepend=0)
-        first = np.log(schedule.penalties)
-        low, high = first.min(axis=0) - np.log(_REACH), first.max(axis=0) + 1
-        planned, logs, due = sum(schedule.rounds), first.copy(), list(range(size))
-        cut, spent, best = min(limits.max_iter / planned, 1), 0, []
-        rounds = [*schedule.rounds, *schedule.further]
-        for number, n_iter in enumerate(rounds, 1):
+        logs, limits = np.log(schedule.penalties), self.limits
+        bounds = logs.min(axis=0) - np.log(_REACH), logs.max(axis=0) + 1
+        odds = np.diff(cumulative_odds(len(logs), schedule.q), prepend=0)
+        planned, rounds = sum(schedule.rounds), [*schedule.rounds, *schedule.further]
+        cut, due = min(limits.max_iter / planned, 1), list(range(len(logs)))
+        history: dict[int, Array] = {}
+        for n_iter, spent in zip(rounds, accumulate(rounds), strict=True):
+            state.penalties = self._fixed(np.exp(logs))
             budget = limits._replace(max_iter=max(round(cut * n_iter), 1))
-            for _, state, objective, _ in trials:
-                state.penalties = self._fixed(np.exp(logs))
-                self.search.advance(state, objective, budget, due)
-                state.patience = (spent + n_iter) / planned
-            losses = np.hstack([t.judge.row_losses(t.state.weights) for t in trials])
+            self.search.advance(state, objective, budget, due)
+            losses = judge.row_losses(state.weights)
+            behind = standard_errors_behind(losses)
             ranking = losses.mean(axis=1).argsort(kind="stable")
-            behind, spent = standard_errors_behind(losses), spent + n_iter
-            best.append((spent, losses[ranking[:2]].mean(axis=0)))
-            gains = min(best, key=lambda b: abs(b[0] - 0.7 * spent))[1] - best[-1][1]
-            doubt = max(
-                _SE * gains.std() / len(gains) ** 0.5, _STEEP * best[-1][1].mean()
-            )
-            settled = spent >= planned and not gains.mean() > doubt
-            over = number == len(rounds) or cut * spent >= limits.max_iter
-            if settled or over or limits.seconds_left() <= 1e-12:
+            history[spent] = losses[ranking[:2]].mean(axis=0)
+            over = cut * spent >= limits.max_iter or limits.seconds_left() <= 1e-12
+            if over or (spent >= planned and not _falls_steeply(history)):
                 break
-            losers = ranking[max(size - schedule.n_ants, 1) :]
+            losers = ranking[max(len(logs) - schedule.n_ants, 1) :]
             due, old = [ranking[0], *losers[behind[losers] > _DOUBT]], logs.copy()
             for loser in due[1:]:
                 guide = old[self.rng.choice(ranking, p=odds)]  # eq. 10-12
                 sigma = schedule.xi * mean_distance(old, guide)  # eq. 14
-                logs[loser] = self.rng.normal(guide, sigma).clip(low, high)  # eq. 13
-        return ranking, softmax(
-            np.log(odds + 1e-300)[ranking.argsort()] - behind / _TEMPER
-        )
+                logs[loser] = self.rng.normal(guide, sigma).clip(*bounds)  # eq. 13
+        kept = np.sort(ranking[: self.search.n_members])
+        chosen = np.exp(odds @ np.log(state.penalties[ranking] + 1e-300)) * _BUMP
+        state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
+        state.weights, state.n_evals = state.weights[kept], 0
+        state.patience = spent / planned
 
     def _fixed(self, penalties: Array) -> Array:
         """`penalties`, with the user's own `input_alpha` if there is one."""
@@ -189,10 +159,11 @@ class Tuner:
             penalties[:, 1] = 0
         return penalties
 
-    def _split(self, table: Table) -> Fold:
-        n_rows = len(table.index)
-        enough = max(_HELD_ROWS / n_rows, _HELD_MINORITY / table.n_minority())
-        return Splitter.of(table, self.rng).hold_out(min(0.2, enough))
+    def _split(self, encoder: Encoder, table: Table) -> Fold:
+        enough = max(_HELD_ROWS / len(table.index), _HELD_MINORITY / table.n_minority())
+        fraction = min(0.2, enough)
+        latest = latest_rows(table, encoder.state["schema"], fraction)
+        return latest or Splitter.of(table, self.rng).hold_out(fraction)
 
 
 def wants_detail(table: Table, n_outputs: int) -> bool:
@@ -201,15 +172,26 @@ def wants_detail(table: Table, n_outputs: int) -> bool:
     return evidence >= _DETAIL_ROWS
 
 
-def _share(trial: Trial, train: Table, held: Table) -> float:
+def _falls_steeply(history: dict[int, Array]) -> bool:
+    """Whether the rows' losses, by the iterations spent, have lately fallen clearly."""
+    now = max(history)
+    gains = (
+        history[min(history, key=lambda spent: abs(spent - 0.7 * now))] - history[now]
+    )
+    doubt = _SE * gains.std() / len(gains) ** 0.5
+    return bool(gains.mean() > max(doubt, _STEEP * history[now].mean()))
+
+
+def _share(
+    problem: Problem, state: State, judge: Objective, train: Table, held: Table
+) -> float:
     """The straight path's share of the outputs, by the held-out rows."""
-    (problem, state, _, judge), pairs = trial, []
-    encoder = problem.encoder
+    encoder, pairs = problem.encoder, []
     line = Line.fit(encoder, problem.design.head, problem.targets, train)
     if line is None or state.weights is None:
         return 0.0
     for chunk, rows in zip(judge.chunks, held.parts(), strict=True):
-        encoded = encoder.encode(held.X, rows, dtype=np.float32)
-        sums = line._replace(share=1.0).sums(encoder, held.X, rows, encoded)
-        pairs.append((judge.output_sums(state.weights, chunk).mean(axis=0), sums))
+        path = encoder, held.X, rows, encoder.encode(held.X, rows, dtype=np.float32)
+        network = line.rest(judge.output_sums(state.weights, chunk).mean(axis=0))
+        pairs.append((network + line.sums(*path), line._replace(share=1.0).sums(*path)))
     return best_share(judge, pairs)
