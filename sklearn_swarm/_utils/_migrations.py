@@ -78,6 +78,8 @@ def _network_to_4(state: State, defaults: State) -> State:
         penalties = [state["alpha_"], 0.0]
         more = {"n_members": 1, "line": None, "bulk": None, "penalties": penalties}
         state |= {"_model_": state["_model_"] | more, "linear_share_": 0.0}
+        # Releases up to 0.2.0 did not count a model's rows.
+        state["_stream_"] = {"n_fitted": state.get("_stream_", {}).get("n_seen", 1000)}
     return state
 
 

@@ -3,10 +3,11 @@
 from ._basis import Basis, Reader
 from ._categories import folds_of
 from ._components import reduced
-from ._copies import copy_groups, grouped
+from ._copies import copy_groups, grouped, row_hashes
 from ._encoder import Encoder, stays_sparse
 from ._frames import as_table
 from ._gaps import LOST_COLUMNS
+from ._growth import grown, grown_schema
 from ._names import describe, output_names
 from ._phrases import Phrases
 from ._reading import (
@@ -41,6 +42,8 @@ __all__ = [
     "describe",
     "folds_of",
     "grouped",
+    "grown",
+    "grown_schema",
     "layout",
     "learn_schema",
     "number_schema",
@@ -48,5 +51,6 @@ __all__ = [
     "phrases_of",
     "read",
     "reduced",
+    "row_hashes",
     "stays_sparse",
 ]

@@ -83,6 +83,16 @@ def fingerprints(values: Array) -> Array:
     return bits.sum(axis=1)
 
 
+def row_hashes(table: Table) -> Array:
+    """A number for each row of the index, from its values and its targets."""
+    X, rows = table.X, table.index
+    if issparse(X):
+        values = (X @ np.random.default_rng(FIXED_SEED).random(X.shape[1]))[rows]
+    else:
+        values = X[rows]
+    return fingerprints(np.column_stack([values, table.targets[rows]]).astype(float))
+
+
 def _first_places(labels: Array) -> Array:
     _, first, place = np.unique(labels, return_index=True, return_inverse=True)
     return first[place]

@@ -80,7 +80,7 @@ def learn_levels(counts: Counter[str], zone: str | None, prose: bool) -> dict[st
     if prose:
         names, counts = counts, Counter()
         for name, count in names.items():
-            counts[_digest(name)] += count
+            counts[digest(name)] += count
     # Among many levels, a lone one, such as an id, says nothing.
     few = len(counts) <= FEW_LEVELS
     kept = sorted(level for level, count in counts.items() if few or count > 1)
@@ -105,7 +105,7 @@ def _code(name: str | None, levels: dict[str, int], entry: dict[str, Any]) -> in
     if name is None or not levels:
         return len(levels) + (name is not None)
     if "prose" in entry:
-        name = _digest(name)
+        name = digest(name)
     elif name not in levels and "aliases" in entry:
         name = spelling(name, entry["zone"])
         return entry["aliases"].get(name, levels.get(name, len(levels) + 1))
@@ -114,7 +114,7 @@ def _code(name: str | None, levels: dict[str, int], entry: dict[str, Any]) -> in
     return levels.get(name, len(levels) + 1)
 
 
-def _digest(phrase: str) -> str:
+def digest(phrase: str) -> str:
     """What stands for a phrase in a saved model, which must not hold its text."""
     text = " ".join(phrase.casefold().split()).encode(errors="replace")
     return blake2b(text, digest_size=8).hexdigest()

@@ -11,7 +11,7 @@ _TAIL = 0.005
 #: Nor does anything over this many spreads from the median.
 _FENCE = 4
 #: Values are followed for this share of the usual range beyond it, and then clipped.
-_MARGIN = 0.35
+MARGIN = 0.35
 #: A column is skewed if its upper tail is this many times as long as its lower one.
 _SKEW = 4
 #: Numbers get a deviation of at most 1 over this, which is about an indicator's.
@@ -40,7 +40,7 @@ def learn_numbers(values: Array) -> dict[str, Any]:
     low = np.clip(low, median - _FENCE * spread, np.maximum(median - spread, least))
     high = np.clip(high, np.minimum(median + spread, most), median + _FENCE * spread)
     unseen = _FENCE / np.maximum(counts, 1)  # a few rows show little of the range
-    margin = np.where(flat, _FENCE * spread, (_MARGIN + unseen) * (high - low))
+    margin = np.where(flat, _FENCE * spread, (MARGIN + unseen) * (high - low))
     low, high = low - margin, high + margin
     unit = (ordered.clip(low[:, None], high[:, None]) - median[:, None]) / spread[
         :, None

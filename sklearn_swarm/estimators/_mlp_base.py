@@ -7,10 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
+from itertools import count
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, indexable
 from sklearn.utils.validation import check_is_fitted
@@ -35,7 +37,15 @@ from .._utils._progress import progress
 from .._utils._scoring import prediction_scorer, scorer_weights
 from .._utils._typing import Array, Seed
 from .._utils._validation import check_groups, check_sample_weight
-from ..encoding import Encoder, Table, grouped
+from ..encoding import (
+    Encoder,
+    Table,
+    as_table,
+    grouped,
+    grown,
+    grown_schema,
+    stays_sparse,
+)
 from ..inspection import measured_effects, shares_of
 from ..network import ACTIVATIONS, LINKS, Head, Mapper
 from ..optimize._stopping import STOPPING_RULES, relative
@@ -54,6 +64,7 @@ from ..training import (
     Splitter,
     State,
     Step,
+    Stream,
     Tuned,
     Tuner,
     Validation,
@@ -103,6 +114,8 @@ _RULES = {
 }
 #: A scorer sees at most this many rows, since each ant predicts them all.
 _SCORED_ROWS = 50_000
+#: A stream keeps this many of its latest losses, so that its memory does not grow.
+_CURVE = 10_000
 
 
 class Targets(NamedTuple):
@@ -126,6 +139,13 @@ class Targets(NamedTuple):
         return check_sample_weight(
             self.class_weight[self.values] * own, len(self.values)
         )
+
+    def mean_weight(self, rows: Array) -> float:
+        """The mean weight of some rows, on the caller's own scale."""
+        own = 1.0 if self.sample_weight is None else self.sample_weight[rows]
+        if self.class_weight is not None:
+            own = own * self.class_weight[self.values[rows]]
+        return float(np.sum(own / np.size(own)))
 
 
 class Sample(NamedTuple):
@@ -367,13 +387,13 @@ class BaseMLP(SavedEstimator, ABC):
         return rows, held
 
     def _check_same_columns(
-        self, encoder: Encoder, table: Table, directions: Array
+        self, encoder: Encoder, table: Table | None, directions: Array
     ) -> None:
         """Refuse new constraints on an encoding that is kept, and warn if it misfits."""
         kept = encoder.state.get("directions")
         if np.any(directions != (0 if kept is None else kept)):
             raise ValueError("warm_start and partial_fit cannot change monotonic_cst.")
-        if len(columns := encoder.shifted_columns(table)):
+        if table and len(columns := encoder.shifted_columns(table)):
             names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
             warnings.warn(
                 f"The columns {names[columns].tolist()} lie far from where they did in "
@@ -497,6 +517,7 @@ class BaseMLP(SavedEstimator, ABC):
             "penalties": state.penalties[0].tolist(),
         }
         self._colony_ = state.memory if self.warm_start else None
+        self._stream_: dict[str, Any] = {"n_fitted": n_rows}
         self._keep_curves(state)
         self.t_: int = getattr(self, "t_", 0) + n_rows * len(state.losses)
 
@@ -534,8 +555,66 @@ class BaseMLP(SavedEstimator, ABC):
         check_columns(self, model.encoder, matrix)
         return model.predict(matrix)
 
+    @all_or_nothing
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, **batch: Any) -> Self:
-        raise NotImplementedError
+        if self.early_stopping or getattr(self, "scoring", None) is not None:
+            raise ValueError(
+                "partial_fit takes neither early_stopping=True nor scoring."
+            )
+        call = self._begin(True)
+        targets = self._check_targets(y, sample_weight, None, None, call, **batch)[0]
+        stream = Stream(**vars(self).get("_stream_", {}))
+        with one_thread():
+            inputs, earlier = self._read_batch(call, X, targets, stream)
+            tuner = self._tuner(call, inputs)
+            tuner.limits = self._limits(call, inputs.train.table)
+            penalties = self._model_["penalties"] if earlier else [1.0, 1.0]
+            state, table = (
+                State(call.rng, np.array([penalties], float)),
+                inputs.train.table,
+            )
+            counter, callback = count(1), self.callback
+            report = [
+                lambda step: callback and callback(Progress.of(next(counter), step))
+            ]
+            weight = targets.mean_weight(table.index)
+            model = stream.learn(
+                tuner, inputs.encoder, table, weight, earlier, state, report
+            )
+        self._keep(model, state, len(table.index))
+        self._stream_, self.loss_curve_ = vars(stream), self.loss_curve_[-_CURVE:]
+        return self
+
+    def _read_batch(
+        self, call: Call, X: Any, targets: Targets, stream: Stream
+    ) -> tuple[Inputs, Model | None]:
+        """Read a batch, and grow the encoding and the earlier model to suit it."""
+        y, weights, earlier = targets.values, targets.weights(), call.earlier
+        if earlier:
+            encoder, schema = earlier.encoder, earlier.encoder.state["schema"]
+            table = Table.of(read_rows(self, X, schema, len(y)), y, weights)
+            self._check_same_columns(encoder, None, directions_of(self, schema, y))
+            schema, stream.lone = grown_schema(
+                schema, as_table(X), table, self.categorical_features, stream.lone
+            )
+            if schema != encoder.state["schema"]:
+                table = table._replace(X=read_rows(self, X, schema))
+        else:
+            schema, matrix = learn_rows(self, X, weights, len(y))
+            table, signs = Table.of(matrix, y, weights), directions_of(self, schema, y)
+            if issparse(matrix) and stays_sparse(matrix, 8000):
+                encoder = Encoder.passthrough(schema, signs)
+            else:
+                encoder = Encoder.learn(schema, table, self.scaling == "auto", signs)
+        encoder, places = grown(encoder, schema, table, stream.young)
+        if not earlier or encoder.state.get("means") or encoder.state.get("words"):
+            table = encoder.with_folds(table._replace(groups=np.arange(len(y))))
+        if earlier:
+            earlier = stream.carried(earlier, encoder, places)
+        elif len(table.index) >= 30:
+            encoder = encoder.taught(table)
+            encoder = encoder.detailed(table) if self.detail is True else encoder
+        return Inputs(Sample(table, X, targets), None, encoder), earlier
 
     @abstractmethod
     def _search(self) -> Search:

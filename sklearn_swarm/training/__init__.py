@@ -13,6 +13,7 @@ from ._scg import ConjugateGradient
 from ._scoring import OutputLayer
 from ._search import Search
 from ._stack import Stack
+from ._stream import Stream
 from ._threads import thread_mapper
 from ._tuning import HANDFUL_ALPHA, LEAST_ROWS, Tuned, Tuner, wants_detail
 
@@ -35,6 +36,7 @@ __all__ = [
     "Stack",
     "State",
     "Step",
+    "Stream",
     "Tuned",
     "Tuner",
     "Validation",

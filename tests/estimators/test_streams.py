@@ -151,7 +151,7 @@ def test_wide_sparse_batches_stay_sparse():
 
 
 def test_the_model_does_not_grow_with_the_stream(monkeypatch):
-    monkeypatch.setattr("sklearn_swarm.estimators._network_stream._STREAM_CURVE", 10)
+    monkeypatch.setattr("sklearn_swarm.estimators._mlp_base._CURVE", 10)
     model = feed(Regressor(random_state=0), X, Y)
     size = len(pickle.dumps(model))
     assert len(pickle.dumps(feed(model, X, Y))) == pytest.approx(size, abs=32)

@@ -1,0 +1,441 @@
+"""Learning from a stream, one batch at a time.
+
+The search goes on from where the last batch left it, and the model is a running mean
+of its results. Rows are held out until they are trained on, so they show how far that
+mean can be trusted over a constant.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._utils._typing import Array, Matrix
+from ..encoding import Basis, Encoder, Table, TargetScaling, row_hashes
+from ..network import Objective, Penalty
+from ..optimize import ACOR
+from ._colony import Colony, cloud
+from ._model import Model
+from ._problem import Design, Problem, network_for
+from ._run import Limits, State, Step, Steps, train
+from ._stack import Stack
+from ._tuning import Tuner
+
+#: Layers and steps are sized for this many rows.
+_USUAL_ROWS = 2000
+#: Fewer rows than this give only a guess at a scale, a loss or a gradient's sign.
+_FEW_ROWS = 200
+#: The running mean covers this share of the rows so far, of which so many count.
+_WINDOW, _HORIZON = 0.2, 100_000
+#: The factors on the outputs' distance from a constant that held-out rows judge.
+_TRUSTS = np.linspace(0, 1, 21, dtype=np.float32).clip(0.01)
+#: The bits that remember rows, and the share of repeated rows that stays held out.
+_N_BITS, _HELD_SHARE = 2**18, 1 / 8
+#: A stack's step over that of a fit, its passes over a first batch and its penalties.
+_STEP, _PASSES, _PENALTY = 2.0, 4, 0.1
+#: The tie of any other search is this multiple of the root of the summed loss.
+_STIFFNESS = 0.7
+#: The units of a column that has been constant so far, as in `Basis.fixed`.
+_ASLEEP = 1e-150
+
+Callbacks = Sequence[Callable[[Step], Any]]
+
+
+@dataclass
+class Stream:
+    """What passes from batch to batch beside the model: plain arrays and numbers."""
+
+    #: The rows that a `fit` saw, those of the stream, and those that were no repeats.
+    n_fitted: int = 0
+    n_seen: int = 0
+    n_new: int = 0
+    #: The search's own, and the way from the model's weights to its last ones.
+    memory: Any = None
+    lead: Any = 0.0
+    #: Running means of the rows' weights and losses, and a `_summary` of the encoded
+    #: columns and of the targets.
+    weight: float = 0.0
+    loss: float = 0.0
+    columns: Any = None
+    targets: Any = None
+    #: The output sums of the best constant, and the held-out loss under each trust.
+    constant: Any = 0.0
+    losses: Array = field(default_factory=lambda: 0.05 * (1 - _TRUSTS) ** 2)
+    #: A bit for each row's hash, and the equal pairs and all pairs within batches.
+    seen: Array = field(default_factory=lambda: np.zeros(_N_BITS // 8, np.uint8))
+    pairs: Array = field(default_factory=lambda: np.array([1.0, 0.0]))
+    #: The hashes of levels that have come only once.
+    lone: Array = field(default_factory=lambda: np.empty(0, np.uint32))
+
+    @property
+    def young(self) -> bool:
+        """Whether the scales are still guesses."""
+        return not self.n_fitted and self.n_seen < _FEW_ROWS
+
+    @property
+    def _n_rows(self) -> int:
+        return min(self.n_fitted + self.n_seen, _HORIZON)
+
+    @property
+    def _trust(self) -> float:
+        return float(_TRUSTS[self.losses.argmin()])
+
+    def carried(self, model: Model, encoder: Encoder, places: Array) -> Model:
+        """`model` at full trust, for an encoder whose outputs were at those `places`."""
+        model = _trusted(model, self.constant, 1 / self._trust)
+        coefs, line, scales = model.coefs, model.line, model.scales or _scales(model)
+        if self.columns is None:
+            origin, units = scales["origin"], scales["units"]
+            size = 1 / np.where(units > _ASLEEP, units, np.inf)
+            self.columns = np.array([origin, size, origin, origin + size])
+        if line and "range" in encoder.state:
+            shift = encoder.state["range"][0] - model.encoder.state["range"][0]
+            line = line._replace(intercept=line.intercept + shift @ line.slopes)
+        elif not encoder.passes:
+            line = None
+        if not np.array_equal(places, old := np.arange(len(coefs[0]))):
+            lost = np.setdiff1d(old, places)  # they were constant
+            model.intercepts[0] = (
+                model.intercepts[0] + scales["origin"][lost] @ coefs[0][lost]
+            )
+            self.memory, self.columns = None, _moved(self.columns, places, 1)
+            if np.ndim(self.lead):
+                first, rest = np.hsplit(self.lead, [coefs[0].size // model.n_members])
+                first = _moved(first.reshape(len(rest), len(old), -1), places, 1)
+                self.lead = np.hstack([first.reshape(len(rest), -1), rest])
+            coefs[0] = _moved(coefs[0], places)
+            line = line and line._replace(encoded=_moved(line.encoded, places))
+            scales = scales | {
+                k: _moved(scales[k], places) for k in ("origin", "units")
+            }
+        return model._replace(encoder=encoder, line=line, scales=scales)
+
+    def learn(
+        self,
+        tuner: Tuner,
+        encoder: Encoder,
+        table: Table,
+        weight: float,
+        earlier: Model | None,
+        state: State,
+        callbacks: Callbacks,
+    ) -> Model:
+        """Learn from rows of that mean `weight`, and note the run in `state`."""
+        (new, held), young, constant = self._sort_rows(table), self.young, self.constant
+        self.n_seen, self.n_new = self.n_seen + len(new), self.n_new + int(new.sum())
+        share = min(len(new) / self._n_rows, 1)
+        self.weight += share * (weight - self.weight) if self.weight else weight
+        weight /= self.weight
+        problem, idle = self._pose(tuner, encoder, table, weight, earlier)
+        mean = self._weights(tuner, problem, earlier, young)
+        objective = problem.objective(table, _chunk_rows(tuner))
+        loss = self._judge(
+            problem, objective, mean, constant, (new | held) & bool(earlier)
+        )
+        if held.any() and not held.all():
+            kept = table._replace(index=table.index[~held])
+            objective = problem.objective(kept, _chunk_rows(tuner))
+        if earlier is None:
+            state.penalties *= _PENALTY if isinstance(tuner.search, Stack) else 1
+        for n, given in enumerate([tuner.alpha, tuner.input_alpha]):
+            if not isinstance(given, str):
+                state.penalties[:, n] = given
+        start = mean + self.lead
+        own = State(state.rng, state.penalties, start, memory=self.memory, loss=loss)
+        run = self._step if isinstance(tuner.search, Stack) else self._solve
+        last = run(tuner, objective, own, weight, callbacks)
+        # A batch says nothing of the levels and words that it lacks.
+        blocks = problem.network.blocks
+        blocks(last)[0][:, idle] = blocks(start)[0][:, idle]
+        model = problem.model(mean + min(weight * share / _WINDOW, 1) * (last - mean))
+        self.lead, self.memory = last - problem.weights(model), own.memory
+        state.loss, state.losses, state.n_evals = loss, [loss], own.n_evals
+        line = earlier.line if earlier else None
+        line = line and line._replace(share=line.share * (1 - share))
+        return _trusted(model, self.constant, self._trust)._replace(line=line)
+
+    def _sort_rows(self, table: Table) -> tuple[Array, Array]:
+        """Which rows are new, and which are repeats that are only ever judged."""
+        hashes, n_rows = row_hashes(table), len(table.index)
+        counts = np.unique(hashes, return_counts=True)[1]
+        self.pairs = self.pairs + np.array([counts @ (counts - 1), n_rows**2 - n_rows])
+        seen, places = np.unpackbits(self.seen), hashes % _N_BITS
+        # Where rows are often equal by chance, an equal one is no sign of another pass.
+        new = (seen[places] == 0) | (self.n_new * self.pairs[0] > self.pairs[1] / 4)
+        seen[places] = 1
+        self.seen = np.packbits(seen) * (np.count_nonzero(seen) < _N_BITS / 8)
+        return new, ~new & (hashes >> 32 < _HELD_SHARE * 2**32)
+
+    def _pose(
+        self,
+        tuner: Tuner,
+        encoder: Encoder,
+        table: Table,
+        weight: float,
+        earlier: Model | None,
+    ) -> tuple[Problem, Array]:
+        """The problem on the running scales, and the columns that are 0 in the batch."""
+        design, n_rows, summary = tuner.design, 0, np.empty(0)
+        for part in table.parts():
+            rows = _summary(encoder.encode(table.X, part), np.ones(len(part)))
+            n_rows += len(part)
+            summary = _merged(summary, rows, len(part) / n_rows)
+        self.columns = _merged(self.columns, summary, weight * n_rows / self._n_rows)
+        basis, n_rows = _basis(self.columns, design, encoder), max(n_rows, _USUAL_ROWS)
+        network = network_for(design, tuner.search, n_rows, basis, encoder, earlier)
+        scaling = TargetScaling(log=design.head.link == "exp")
+        if earlier and earlier.scales:
+            scaling = TargetScaling(
+                *earlier.scales["targets"], scaling.log, earlier.bulk
+            )
+        problem = Problem(design, encoder, basis, scaling, network)
+        if earlier and len(earlier.intercepts[-1]) != design.n_outputs:
+            problem.weights(earlier)  # which refuses, and says why
+        problem.targets = self._scaling(design, table, weight, scaling)
+        return problem, np.flatnonzero(~summary[2:].any(axis=0))
+
+    def _scaling(
+        self, design: Design, table: Table, weight: float, old: TargetScaling
+    ) -> TargetScaling:
+        """Take in a batch's targets, for the best constant and for their scaling."""
+        head, y, weights = (
+            design.head,
+            table.targets[table.index],
+            table.weights[table.index],
+        )
+        share = min(weight * len(y) / min(self.n_seen, _HORIZON), 1)
+        classes = np.arange(max(design.n_outputs, 2))
+        values = 1.0 * (y if y.ndim == 2 else y[:, None] == classes)
+        if head.levels is not None:
+            values = TargetScaling.learn(table, False, head.levels).tame(y)
+        self.targets = _merged(self.targets, _summary(values, weights), share)
+        mean, size = self.targets[0], _scale(self.targets)
+        if head.classifies:
+            counts = (classes, mean) if y.ndim == 1 else (mean[None], np.ones(1))
+            self.constant = head.baseline(counts[0], self.n_seen * counts[1])
+            return old
+        self.constant = self.constant + share * (
+            head.baseline(y, weights) - self.constant
+        )
+        if old.log:
+            mean, size = 0 * mean, np.where(mean > 0, mean, 1 / self.n_seen)
+        if head.quadratic:
+            self.constant = np.log(size) if old.log else mean
+        if not design.scale_target or (self.n_fitted and self.n_seen < _FEW_ROWS):
+            return old
+        known = size > 0 if self.n_fitted else True
+        return old._replace(mean=mean, size=np.where(known, size, old.size))
+
+    def _weights(
+        self, tuner: Tuner, problem: Problem, earlier: Model | None, young: bool
+    ) -> Array:
+        """The earlier model's weights on the new scales, or else random ones."""
+        network, stack = problem.network, tuner.search
+        if not (earlier and earlier.scales):
+            size = (
+                stack.n_members
+                if isinstance(stack, Stack) and not stack.keeps_one
+                else 1
+            )
+            weights = network.glorot_point(tuner.rng, size) * network.coefficient_mask()
+            last = network.blocks(weights)[-1]
+            last *= 0.1 if isinstance(stack, Stack) else 1
+            last[:, -1] = problem.targets.unfold(np.zeros(1), self.constant)[1]
+            return network.confined(weights)
+        # A weight stays as the search saw it when its column's scale grows, or it would
+        # grow too. While the stream is young, it was every scale that was off.
+        origin, units, (mean, size) = map(
+            earlier.scales.__getitem__, ("origin", "units", "targets")
+        )
+        if not young:
+            origin, own = problem.basis[:2]
+            units = np.where(units > _ASLEEP, np.maximum(units, own), own)
+        problem = replace(problem, basis=Basis.fixed(origin, units))
+        if young or not np.all(size):
+            problem.targets = problem.targets._replace(mean=mean, size=size)
+        return problem.weights(earlier)[: None if isinstance(stack, Stack) else 1]
+
+    def _judge(
+        self,
+        problem: Problem,
+        objective: Objective,
+        weights: Array,
+        constant: Any,
+        unseen: Array,
+    ) -> float:
+        """Give a batch's loss before training, and judge each trust on `unseen` rows."""
+        constant = np.c_[
+            np.ravel(problem.targets.unfold(np.zeros(1), constant)[1])
+        ].astype("f4")
+        trusts, parts = _TRUSTS[:, None, None], []
+        for chunk in objective.chunks:
+            sums = objective.output_sums(weights, chunk).mean(axis=0) - constant
+            parts.append(
+                objective.head.rows(trusts * sums + constant, chunk.targets, False)
+                * chunk.weights
+            )
+        losses = np.hstack(parts, dtype=np.float64)
+        if unseen.any() and self.n_seen > len(unseen):
+            window = max(2 * _WINDOW * self._n_rows * unseen.mean(), _FEW_ROWS)
+            gaps = losses[:, unseen].mean(axis=1) - self.losses
+            self.losses = self.losses + min(unseen.sum() / window, 1) * gaps
+        return float(losses[-1].mean())
+
+    def _step(
+        self,
+        tuner: Tuner,
+        objective: Objective,
+        state: State,
+        weight: float,
+        callbacks: Callbacks,
+    ) -> Array:
+        """A stack's passes over a batch, in steps that shorten as the rows add up."""
+        stack: Any = tuner.search
+        start: Any = state.weights
+        length = _STEP * (_USUAL_ROWS / max(self._n_rows, 500)) ** 0.5
+        # A few rows make only part of a step, or their noise would decide its sign.
+        part = min(objective.n_rows / min(self._n_rows / 8, _FEW_ROWS), 1)
+        stack = replace(
+            stack, xi=stack.xi * length * part * weight, momentum=stack.momentum**part
+        )
+        # Under the decay of a longer step, the units would die.
+        state.penalties = state.penalties.repeat(len(start), 0) / max(length, 1) ** 2
+        trend = state.memory[0] / weight if state.memory else 0 * start
+        state.memory = 0 * start, trend, _FEW_ROWS
+        one_pass = tuner.limits._replace(max_iter=math.ceil(len(objective.chunks) / 4))
+
+        def passes() -> Steps:
+            while True:
+                stack.advance(state, objective, one_pass, ())
+                yield Step(state.weights, state.loss, None, ranked)
+
+        def ranked() -> tuple[Array, Array]:
+            costs = objective.losses(state.weights)
+            return state.weights[costs.argsort()], np.sort(costs)
+
+        n_passes = math.ceil(_PASSES * min(objective.n_rows / self._n_rows, 1))
+        train(state, passes(), _at_most(n_passes, tuner), callbacks=callbacks)
+        lead, trend, _ = state.memory
+        state.memory = [trend * weight]
+        return state.weights + lead
+
+    def _solve(
+        self,
+        tuner: Tuner,
+        plain: Objective,
+        state: State,
+        weight: float,
+        callbacks: Callbacks,
+    ) -> Array:
+        """Minimise a batch's loss while tied to the last weights, for the rows gone."""
+        search, n_rows, network = tuner.search, plain.n_rows, plain.network
+        start = np.ravel(state.weights)
+        loss = max(plain.loss_of(start), 1e-8)
+        self.loss += (
+            min(n_rows / self._n_rows, 1) * (loss - self.loss) if self.loss else loss
+        )
+        tie = _STIFFNESS * (self._n_rows * self.loss) ** 0.5 / (n_rows * weight)
+        noise = (2 * self.loss) ** 0.5 if plain.head.quadratic else 1
+        factor = (
+            noise / max(self._trust, 0.2) ** 2 / max(self.n_fitted + self.n_new, 500)
+        )
+        alpha, lasso = (factor * state.penalties[0]).tolist()
+        ridge = network.coefficient_mask() * alpha + tie
+        penalty = Penalty(network, ridge, lasso, centre=start * (tie / ridge))
+        state.penalties, n_iter = np.full((1, 2), n_rows), 6  # they are in the penalty
+        if isinstance(search, Colony):
+            n_iter = 40 if search.optimizer is ACOR else n_iter
+            # A longer step in every weight would cost more than the whole loss. A
+            # colony shrinks on batches that teach nothing, and would be slow to grow.
+            spread = 0.05 * (self.loss / (tie * len(start))) ** 0.5
+            if not state.memory or abs(state.memory[0]).mean() < spread / 25:
+                size = search.settings["archive_size"]
+                offsets = cloud(0 * start, np.array(spread, "f4"), size, state.rng)
+                state.memory = offsets, 0 * offsets, spread
+        tied = Objective(plain.head, plain.chunks, penalty)
+        search.run(state, tied, _at_most(n_iter, tuner), None, callbacks)
+        return np.array(state.weights)
+
+
+def _at_most(n_iter: int, tuner: Tuner) -> Limits:
+    return Limits(min(n_iter, tuner.limits.max_iter), deadline=tuner.limits.deadline)
+
+
+def _chunk_rows(tuner: Tuner) -> int:
+    size = getattr(tuner.search, "batch_size", 2048)
+    return 256 if isinstance(size, str) else size
+
+
+def _trusted(model: Model, constant: Any, trust: float) -> Model:
+    """The model whose output sums are that many times as far from `constant`."""
+    *coefs, coef = model.coefs
+    *intercepts, intercept = model.intercepts
+    intercept = intercept + (1 - trust) * (constant - intercept)
+    return model._replace(
+        coefs=[*coefs, trust * coef], intercepts=[*intercepts, intercept]
+    )
+
+
+def _moved(values: Array, places: Array, axis: int = 0) -> Array:
+    """The entries at `places` along an axis, with zeros for -1."""
+    return np.insert(values, values.shape[axis], 0, axis).take(places, axis)
+
+
+def _summary(rows: Matrix, weights: Array) -> Array:
+    """Each column's mean, deviation, least and greatest value."""
+    shares = weights / weights.sum()
+    if issparse(rows):
+        mean, (low, high) = shares @ rows, np.zeros((2, rows.shape[1]))
+        np.minimum.at(low, rows.indices, rows.data)
+        np.maximum.at(high, rows.indices, rows.data)
+        return np.array(
+            [mean, (shares @ rows.power(2) - mean**2).clip(0) ** 0.5, low, high]
+        )
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    width = np.where(high > low, high - low, 1)  # so that squares cannot overflow
+    mean = shares @ (unit := (rows - low) / width)
+    deviation = (shares @ (unit - mean) ** 2) ** 0.5
+    return np.array([low + mean * width, deviation * width, low, high])
+
+
+def _merged(old: Array | None, new: Array, share: float) -> Array:
+    if old is None or not old.size:
+        return new
+    share = min(share, 1)
+    gap, after, before = new[0] - old[0], share**0.5, (1 - share) ** 0.5
+    deviation = np.hypot.reduce([before * old[1], after * new[1], before * after * gap])
+    ends = np.minimum(old[2], new[2]), np.maximum(old[3], new[3])
+    return np.array([old[0] + share * gap, deviation, *ends])
+
+
+def _scale(summary: Array) -> Array:
+    """The deviation, but enough of the range that a rare word is not the loudest."""
+    mean, deviation, low, high = summary
+    width = np.where(high - low > 4 * np.spacing(abs(mean)) + 1e-280, high - low, 0)
+    return deviation.clip(0.15 * width, width)
+
+
+def _basis(summary: Array, design: Design, encoder: Encoder) -> Basis:
+    origin, scale, width = summary[0], _scale(summary), summary[3] - summary[2]
+    if design.scaling is None:
+        return Basis.fixed(0 * origin, np.ones_like(origin))
+    if design.scaling == "minmax":
+        origin, scale = summary[2], width * (scale > 0)
+    elif encoder.state["robust"]:  # its scales stand, unless the numbers belie them
+        width[len(encoder.state["numeric"]) :] = 1
+        scale = np.maximum(scale, np.minimum(width, 1)) * (scale > 0)
+    return Basis.fixed(origin, 1 / np.where(scale > 0, scale, np.inf))
+
+
+def _scales(model: Model) -> dict[str, Any]:
+    """`Model.scales` for a model of 0.2.0, on which its weights are of a usual size."""
+    (first, *_), last = model.coefs, model.coefs[-1]
+    targets = [np.zeros(1), np.ones(1)]
+    if model.link == "identity":
+        targets = [model.intercepts[-1], np.hypot.reduce(abs(last), axis=0)]
+    units = np.hypot.reduce(abs(first), axis=1)
+    origin = np.linalg.lstsq(first.T / (units + _ASLEEP), -model.intercepts[0])[0]
+    return {"origin": origin / (units + _ASLEEP), "units": units, "targets": targets}
