@@ -1,4 +1,4 @@
-"""An encoding that grows with a stream: new levels, columns and gaps, and wider limits."""
+"""An encoding that grows with a stream: new levels, columns, gaps and limits."""
 
 from typing import Any
 from zlib import crc32
@@ -10,6 +10,7 @@ from ._categories import FEW_LEVELS
 from ._cells import kind_of
 from ._encoder import Encoder
 from ._frames import columns_of, distinct, values_of
+from ._gaps import known_shares
 from ._levels import codes_of, count_levels, digest, spelling
 from ._numbers import MARGIN, learn_numbers
 from ._phrases import is_prose
@@ -99,6 +100,8 @@ def grown(
     places = np.insert(places, np.repeat(ends, sizes), -1)
     flagged = np.r_[state["flagged"], np.flatnonzero(gaps)]
     state |= {"flagged": flagged, "level_column": owners, "level": levels}
+    if "known" in old:  # what a batch at `predict` is expected to hold
+        state["known"] = 0.8 * old["known"] + 0.2 * known_shares(schema, values)
     if old["weights"] is not None:
         state["weights"] = np.append(old["weights"], 1)[places]
     return Encoder(state), places
@@ -148,10 +151,10 @@ def _relaid(
 
 
 def _widened(limits: dict[str, Any], numbers: Array, young: bool) -> dict[str, Any]:
-    """Limits that hold all but a tenth of the rows at either end, or a lone wild one."""
+    """Limits that hold all but a tenth of the rows at either end."""
     low, high, tail = limits["low"], limits["high"], len(numbers) // 10
     ends = np.sort(numbers, axis=0)[[tail, -1 - tail]]
-    if not (tail or young):
+    if not (tail or young):  # so few rows may all be wild
         ends = ends.clip(low - (high - low), high + (high - low))
     margin = MARGIN * (np.maximum(ends[1], high) - np.minimum(ends[0], low))
     return limits | {

@@ -52,6 +52,7 @@ from ..optimize._stopping import STOPPING_RULES, relative
 from ..selection import take_rows
 from ..training import (
     CV,
+    Batch,
     Design,
     Fold,
     Limits,
@@ -556,38 +557,30 @@ class BaseMLP(SavedEstimator, ABC):
         return model.predict(matrix)
 
     @all_or_nothing
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, **batch: Any) -> Self:
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, **more: Any) -> Self:
         if self.early_stopping or getattr(self, "scoring", None) is not None:
             raise ValueError(
                 "partial_fit takes neither early_stopping=True nor scoring."
             )
-        call = self._begin(True)
-        targets = self._check_targets(y, sample_weight, None, None, call, **batch)[0]
-        stream = Stream(**vars(self).get("_stream_", {}))
+        call, stream = self._begin(True), Stream(**vars(self).get("_stream_", {}))
+        targets = self._check_targets(y, sample_weight, None, None, call, **more)[0]
+        counter, callback = count(1), self.callback
+        report = [lambda step: callback and callback(Progress.of(next(counter), step))]
+        penalties = self._model_["penalties"] if call.earlier else [1, 1]
+        state = State(call.rng, np.array([penalties], float))
         with one_thread():
-            inputs, earlier = self._read_batch(call, X, targets, stream)
+            batch, encoder, earlier = self._read_batch(call, X, targets, stream)
+            inputs = Inputs(Sample(batch.table, X, targets), None, encoder)
             tuner = self._tuner(call, inputs)
-            tuner.limits = self._limits(call, inputs.train.table)
-            penalties = self._model_["penalties"] if earlier else [1.0, 1.0]
-            state, table = (
-                State(call.rng, np.array([penalties], float)),
-                inputs.train.table,
-            )
-            counter, callback = count(1), self.callback
-            report = [
-                lambda step: callback and callback(Progress.of(next(counter), step))
-            ]
-            weight = targets.mean_weight(table.index)
-            model = stream.learn(
-                tuner, inputs.encoder, table, weight, earlier, state, report
-            )
-        self._keep(model, state, len(table.index))
-        self._stream_, self.loss_curve_ = vars(stream), self.loss_curve_[-_CURVE:]
+            model = stream.learn(tuner, encoder, batch, earlier, state, report)
+        self._keep(model, state, len(batch.new))
+        self._stream_, self._effects_ = vars(stream), None
+        self.loss_curve_ = self.loss_curve_[-_CURVE:]
         return self
 
     def _read_batch(
         self, call: Call, X: Any, targets: Targets, stream: Stream
-    ) -> tuple[Inputs, Model | None]:
+    ) -> tuple[Batch, Encoder, Model | None]:
         """Read a batch, and grow the encoding and the earlier model to suit it."""
         y, weights, earlier = targets.values, targets.weights(), call.earlier
         if earlier:
@@ -597,8 +590,6 @@ class BaseMLP(SavedEstimator, ABC):
             schema, stream.lone = grown_schema(
                 schema, as_table(X), table, self.categorical_features, stream.lone
             )
-            if schema != encoder.state["schema"]:
-                table = table._replace(X=read_rows(self, X, schema))
         else:
             schema, matrix = learn_rows(self, X, weights, len(y))
             table, signs = Table.of(matrix, y, weights), directions_of(self, schema, y)
@@ -606,15 +597,19 @@ class BaseMLP(SavedEstimator, ABC):
                 encoder = Encoder.passthrough(schema, signs)
             else:
                 encoder = Encoder.learn(schema, table, self.scaling == "auto", signs)
+        new, held = stream.sort_rows(table)
+        if schema != encoder.state["schema"]:
+            table = table._replace(X=read_rows(self, X, schema))
+            stream.sort_rows(table)  # to know them again by their new codes
         encoder, places = grown(encoder, schema, table, stream.young)
-        if not earlier or encoder.state.get("means") or encoder.state.get("words"):
-            table = encoder.with_folds(table._replace(groups=np.arange(len(y))))
         if earlier:
             earlier = stream.carried(earlier, encoder, places)
-        elif len(table.index) >= 30:
-            encoder = encoder.taught(table)
-            encoder = encoder.detailed(table) if self.detail is True else encoder
-        return Inputs(Sample(table, X, targets), None, encoder), earlier
+        elif self.detail is True and len(table.index) >= 30:
+            encoder = encoder.detailed(table)
+        if encoder.state.get("means"):  # a row of the fit may come again
+            table = encoder.with_folds(table._replace(groups=np.arange(len(y))))
+        batch = Batch(table, targets.mean_weight(table.index), new, held)
+        return batch, encoder, earlier
 
     @abstractmethod
     def _search(self) -> Search:

@@ -13,7 +13,7 @@ from ._scg import ConjugateGradient
 from ._scoring import OutputLayer
 from ._search import Search
 from ._stack import Stack
-from ._stream import Stream
+from ._stream import Batch, Stream
 from ._threads import thread_mapper
 from ._tuning import HANDFUL_ALPHA, LEAST_ROWS, Tuned, Tuner, wants_detail
 
@@ -21,6 +21,7 @@ __all__ = [
     "CV",
     "HANDFUL_ALPHA",
     "LEAST_ROWS",
+    "Batch",
     "Colony",
     "ConjugateGradient",
     "Design",

@@ -8,7 +8,7 @@ mean can be trusted over a constant.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
@@ -32,8 +32,8 @@ _FEW_ROWS = 200
 _WINDOW, _HORIZON = 0.2, 100_000
 #: The factors on the outputs' distance from a constant that held-out rows judge.
 _TRUSTS = np.linspace(0, 1, 21, dtype=np.float32).clip(0.01)
-#: The bits that remember rows, and the share of repeated rows that stays held out.
-_N_BITS, _HELD_SHARE = 2**18, 1 / 8
+#: The bits that remember rows, and one in how many stays held out on later passes.
+_N_BITS, _HELD_EVERY = 2**18, 8
 #: A stack's step over that of a fit, its passes over a first batch and its penalties.
 _STEP, _PASSES, _PENALTY = 2.0, 4, 0.1
 #: The tie of any other search is this multiple of the root of the summed loss.
@@ -42,6 +42,15 @@ _STIFFNESS = 0.7
 _ASLEEP = 1e-150
 
 Callbacks = Sequence[Callable[[Step], Any]]
+
+
+class Batch(NamedTuple):
+    """Some rows, their mean weight as the caller gave it, and `Stream.sort_rows`."""
+
+    table: Table
+    weight: float
+    new: Array
+    held: Array
 
 
 @dataclass
@@ -84,7 +93,7 @@ class Stream:
         return float(_TRUSTS[self.losses.argmin()])
 
     def carried(self, model: Model, encoder: Encoder, places: Array) -> Model:
-        """`model` at full trust, for an encoder whose outputs were at those `places`."""
+        """`model` at full trust, for an encoder whose outputs had those `places`."""
         model = _trusted(model, self.constant, 1 / self._trust)
         coefs, line, scales = model.coefs, model.line, model.scales or _scales(model)
         if self.columns is None:
@@ -117,57 +126,63 @@ class Stream:
         self,
         tuner: Tuner,
         encoder: Encoder,
-        table: Table,
-        weight: float,
+        batch: Batch,
         earlier: Model | None,
         state: State,
         callbacks: Callbacks,
     ) -> Model:
-        """Learn from rows of that mean `weight`, and note the run in `state`."""
-        (new, held), young, constant = self._sort_rows(table), self.young, self.constant
+        """Learn from a batch, and note the run in `state`."""
+        (table, weight, new, held), young, constant = batch, self.young, self.constant
         self.n_seen, self.n_new = self.n_seen + len(new), self.n_new + int(new.sum())
         share = min(len(new) / self._n_rows, 1)
         self.weight += share * (weight - self.weight) if self.weight else weight
         weight /= self.weight
         problem, idle = self._pose(tuner, encoder, table, weight, earlier)
         mean = self._weights(tuner, problem, earlier, young)
-        objective = problem.objective(table, _chunk_rows(tuner))
-        loss = self._judge(
-            problem, objective, mean, constant, (new | held) & bool(earlier)
-        )
+        objective = whole = problem.objective(table, _chunk_rows(tuner))
+        unseen = (new | held) & (self.n_seen > len(new))
+        loss = self._judge(problem, whole, mean, constant, unseen)
         if held.any() and not held.all():
             kept = table._replace(index=table.index[~held])
             objective = problem.objective(kept, _chunk_rows(tuner))
-        if earlier is None:
-            state.penalties *= _PENALTY if isinstance(tuner.search, Stack) else 1
+        stacks = isinstance(tuner.search, Stack)
+        state.penalties *= _PENALTY if stacks and not earlier else 1
+        penalties = state.penalties / max(self._trust, 0.2) ** 2
         for n, given in enumerate([tuner.alpha, tuner.input_alpha]):
             if not isinstance(given, str):
-                state.penalties[:, n] = given
-        start = mean + self.lead
-        own = State(state.rng, state.penalties, start, memory=self.memory, loss=loss)
-        run = self._step if isinstance(tuner.search, Stack) else self._solve
-        last = run(tuner, objective, own, weight, callbacks)
+                state.penalties[:, n] = penalties[:, n] = given
+        start, run = mean + self.lead, self._step if stacks else self._solve
+        own = State(state.rng, penalties, start, memory=self.memory, loss=loss)
+        last = start.copy()
+        if problem.targets.size.any():  # a constant target would only kill the units
+            last = run(tuner, objective, own, weight, callbacks)
         # A batch says nothing of the levels and words that it lacks.
         blocks = problem.network.blocks
         blocks(last)[0][:, idle] = blocks(start)[0][:, idle]
         model = problem.model(mean + min(weight * share / _WINDOW, 1) * (last - mean))
+        if held.any() and not earlier:
+            self._judge(problem, whole, last, self.constant, held)
         self.lead, self.memory = last - problem.weights(model), own.memory
         state.loss, state.losses, state.n_evals = loss, [loss], own.n_evals
         line = earlier.line if earlier else None
         line = line and line._replace(share=line.share * (1 - share))
         return _trusted(model, self.constant, self._trust)._replace(line=line)
 
-    def _sort_rows(self, table: Table) -> tuple[Array, Array]:
-        """Which rows are new, and which are repeats that are only ever judged."""
+    def sort_rows(self, table: Table) -> tuple[Array, Array]:
+        """Which rows are new, and which are not to be trained on, but only judged."""
         hashes, n_rows = row_hashes(table), len(table.index)
         counts = np.unique(hashes, return_counts=True)[1]
         self.pairs = self.pairs + np.array([counts @ (counts - 1), n_rows**2 - n_rows])
+        # Where rows are often equal by chance, only an equal batch shows another pass.
+        if common := (self.n_new + n_rows) * self.pairs[0] > self.pairs[1] / 4:
+            hashes[:] = hashes.sum()
         seen, places = np.unpackbits(self.seen), hashes % _N_BITS
-        # Where rows are often equal by chance, an equal one is no sign of another pass.
-        new = (seen[places] == 0) | (self.n_new * self.pairs[0] > self.pairs[1] / 4)
-        seen[places] = 1
+        new, seen[places] = seen[places] == 0, 1
         self.seen = np.packbits(seen) * (np.count_nonzero(seen) < _N_BITS / 8)
-        return new, ~new & (hashes >> 32 < _HELD_SHARE * 2**32)
+        held = (np.arange(n_rows) if common else hashes >> 32) % _HELD_EVERY == 0
+        if not self._n_rows:
+            return new, held & (n_rows >= _FEW_ROWS)
+        return new, held & ~new & ~common
 
     def _pose(
         self,
@@ -177,7 +192,7 @@ class Stream:
         weight: float,
         earlier: Model | None,
     ) -> tuple[Problem, Array]:
-        """The problem on the running scales, and the columns that are 0 in the batch."""
+        """The problem on the running scales, and the columns that are 0 here."""
         design, n_rows, summary = tuner.design, 0, np.empty(0)
         for part in table.parts():
             rows = _summary(encoder.encode(table.X, part), np.ones(len(part)))
@@ -245,14 +260,14 @@ class Stream:
             last *= 0.1 if isinstance(stack, Stack) else 1
             last[:, -1] = problem.targets.unfold(np.zeros(1), self.constant)[1]
             return network.confined(weights)
-        # A weight stays as the search saw it when its column's scale grows, or it would
-        # grow too. While the stream is young, it was every scale that was off.
+        # A weight stays as the search saw it when the guess at its scale grows, or it
+        # would grow too. While the stream is young, that holds for every change.
         origin, units, (mean, size) = map(
             earlier.scales.__getitem__, ("origin", "units", "targets")
         )
         if not young:
             origin, own = problem.basis[:2]
-            units = np.where(units > _ASLEEP, np.maximum(units, own), own)
+            units = np.where((units > own) & (not self.n_fitted), units, own)
         problem = replace(problem, basis=Basis.fixed(origin, units))
         if young or not np.all(size):
             problem.targets = problem.targets._replace(mean=mean, size=size)
@@ -266,7 +281,7 @@ class Stream:
         constant: Any,
         unseen: Array,
     ) -> float:
-        """Give a batch's loss before training, and judge each trust on `unseen` rows."""
+        """Give the batch's loss, and judge each trust on its `unseen` rows."""
         constant = np.c_[
             np.ravel(problem.targets.unfold(np.zeros(1), constant)[1])
         ].astype("f4")
@@ -278,7 +293,7 @@ class Stream:
                 * chunk.weights
             )
         losses = np.hstack(parts, dtype=np.float64)
-        if unseen.any() and self.n_seen > len(unseen):
+        if unseen.any():
             window = max(2 * _WINDOW * self._n_rows * unseen.mean(), _FEW_ROWS)
             gaps = losses[:, unseen].mean(axis=1) - self.losses
             self.losses = self.losses + min(unseen.sum() / window, 1) * gaps
@@ -297,7 +312,7 @@ class Stream:
         start: Any = state.weights
         length = _STEP * (_USUAL_ROWS / max(self._n_rows, 500)) ** 0.5
         # A few rows make only part of a step, or their noise would decide its sign.
-        part = min(objective.n_rows / min(self._n_rows / 8, _FEW_ROWS), 1)
+        part = min(objective.n_rows / min(max(self._n_rows / 8, 12), _FEW_ROWS), 1)
         stack = replace(
             stack, xi=stack.xi * length * part * weight, momentum=stack.momentum**part
         )
@@ -339,10 +354,8 @@ class Stream:
         )
         tie = _STIFFNESS * (self._n_rows * self.loss) ** 0.5 / (n_rows * weight)
         noise = (2 * self.loss) ** 0.5 if plain.head.quadratic else 1
-        factor = (
-            noise / max(self._trust, 0.2) ** 2 / max(self.n_fitted + self.n_new, 500)
-        )
-        alpha, lasso = (factor * state.penalties[0]).tolist()
+        n_new = max(self.n_fitted + self.n_new, 500)
+        alpha, lasso = (noise / n_new * state.penalties[0]).tolist()
         ridge = network.coefficient_mask() * alpha + tie
         penalty = Penalty(network, ridge, lasso, centre=start * (tie / ridge))
         state.penalties, n_iter = np.full((1, 2), n_rows), 6  # they are in the penalty
