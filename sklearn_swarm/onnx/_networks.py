@@ -77,7 +77,7 @@ def _network(g: Graph, model: Model, matrix: str, encoded: str) -> str:
         x = g("Add", g("MatMul", x, layer[0]), layer[1])
     if model.line is not None:
         x = x if model.line.span is None else g.clip(x, *model.line.span)
-        x = g("Mul", x, 1 - model.line.share)
+        x = g("Mul", x, 1.0 - model.line.share)
         x = g("Sum", x, *_line(g, model, model.line, matrix, encoded))
     if model.ranks is not None:
         x = g.take(g.sort(x, len(model.ranks)), model.ranks)

@@ -31,7 +31,9 @@ def other_members(
     means = task.loss != "quantile"  # only boosters predict anything else
     free, one_output = not encoder.directions().any(), data.y.ndim == 1
     if not encoder.passes:  # trees would need a sparse matrix dense, or be poor on it
-        if means or not np.ndim(task.quantile):
+        # A booster moves its leaves to quantiles last, whatever its constraints.
+        holds = free or task.loss not in ("quantile", "absolute_error", "huber")
+        if holds and (means or not np.ndim(task.quantile)):
             booster = _booster(task, n_rows)
             booster = booster if one_output else MultiOutputRegressor(booster)
             members.append(OtherMember("boosting", booster))
@@ -52,9 +54,9 @@ def other_members(
 def with_constraints(model: Any, directions: Array) -> Any:
     """A booster or a forest that is monotonic in the encoded columns that must be."""
     if directions.any():
-        getattr(
-            model, "estimator" if isinstance(model, MultiOutputRegressor) else "", model
-        ).set_params(monotonic_cst=directions)
+        inner = model.estimator if isinstance(model, MultiOutputRegressor) else model
+        # Each tree of a classifier would negate an int8 array in place.
+        inner.set_params(monotonic_cst=directions.tolist())
     return model
 
 

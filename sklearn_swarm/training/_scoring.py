@@ -27,6 +27,7 @@ class OutputLayer:
         model = model._replace(line=model.line and model.line._replace(span=None))
         self._model, coef = model, model.coefs[-1]
         self._own = 1 - (model.line.share if model.line else 0)
+        self._constrained = model.encoder.directions().any()
         size = 1.0 if model.link == "exp" else (model.scales or {})["targets"][1]
         self._units = np.tile(_COEF_SPREAD * abs(coef).mean(axis=0), (len(coef) + 1, 1))
         self._units[-1] = _INTERCEPT_SPREAD * size / self._own
@@ -80,4 +81,10 @@ class OutputLayer:
             yield step._replace(weights=kept)
 
     def _change(self, vector: Array) -> Array:
-        return vector.reshape(self._units.shape) * self._units
+        change, coef = (
+            vector.reshape(self._units.shape) * self._units,
+            self._model.coefs[-1],
+        )
+        if self._constrained:  # a coefficient may fall to 0, but takes no new sign
+            change[:-1] = np.where(coef * (coef + change[:-1]) > 0, change[:-1], -coef)
+        return change
