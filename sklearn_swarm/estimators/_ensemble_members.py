@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from .._utils._typing import Array, Matrix
-from ..encoding import CHUNK_ROWS, Encoder, Schema
+from ..encoding import CHUNK_ROWS, Encoder, Schema, Table
 from ..inspection import measured_effects, shares_of, shuffled_shares
 from ..pool import Fitted, Reading, Task, in_class_columns, member_outputs
 from ..training import Model, State
@@ -112,27 +112,44 @@ def built_in_outputs(
 
 
 def built_in_importances(ensemble: Any, reading: Reading | None) -> Array:
-    """The kept members' shares, by their weights. Older releases kept no `reading`."""
-    shares, classes = [], getattr(ensemble, "classes_", None)
-    table = reading and reading.table.shuffled(0)
+    """The kept members' shares, by their weights and by how much they vary.
+
+    A model that an older release saved has no `reading`.
+    """
+    schema, classes = ensemble._schema_, getattr(ensemble, "classes_", None)
+    shuffled, shares, spreads = reading and reading.table.shuffled(0), [], []
     for member in ensemble.estimators_:
-        if isinstance(member, BaseMLP):
-            if table and not hasattr(member, "_effects_"):
-                member._effects_ = measured_effects(member._model(), table)
-            shares.append(member.feature_importances_)
-            continue
-        encoder = Encoder(encoding_of(member, ensemble._schema_))
-        fitted = member[-1] if encodes(member) else member
-        steps = fitted if isinstance(fitted, Pipeline) else [fitted]
-        if hasattr(steps[-1], "coef_"):  # a network with no hidden layer
-            coef = np.atleast_2d(steps[-1].coef_ / getattr(steps[0], "scale_", 1)).T
-            model = Model(encoder, [coef], [0 * coef[0]], "identity", "identity")
-            shares.append(shares_of(model, table and measured_effects(model, table)))
-        else:
-            predict = partial(member_outputs, Fitted(fitted), classes=classes)
-            shares.append(shuffled_shares(predict, encoder, table))
+        encoder = Encoder(encoding_of(member, schema))
+        table = shuffled if encoder.state["schema"] == schema else None
+        shares.append(_member_shares(member, encoder, table, classes))
+        if table:
+            rows = table.index[:256]
+            encoded = encoder.encode(table.X, rows)
+            spreads.append(
+                _predict(member, table.X, rows, encoded, classes).std(axis=0)
+            )
     weights = abs(ensemble.weights_[ensemble.support_])
+    if len(spreads) == len(shares):
+        weights *= (spreads / (np.max(spreads, axis=0) + 1e-100)).sum(axis=1) + 1e-100
     return weights @ shares / weights.sum()
+
+
+def _member_shares(
+    member: Any, encoder: Encoder, table: Table | None, classes: Array | None
+) -> Array:
+    if isinstance(member, BaseMLP):
+        if table and not hasattr(member, "_effects_"):
+            member._effects_ = measured_effects(member._model(), table)
+        return member.feature_importances_
+    fitted = member[-1] if encodes(member) else member
+    steps = fitted if isinstance(fitted, Pipeline) else [fitted]
+    if not hasattr(steps[-1], "coef_"):
+        predict = partial(member_outputs, Fitted(fitted), classes=classes)
+        return shuffled_shares(predict, encoder, table)
+    # A linear model is a network with no hidden layer.
+    coef = np.atleast_2d(steps[-1].coef_ / getattr(steps[0], "scale_", 1)).T
+    model = Model(encoder, [coef], [0 * coef[0]], "identity", "identity")
+    return shares_of(model, table and measured_effects(model, table))
 
 
 def encoding_of(member: Any, schema: Schema) -> dict[str, Any]:
@@ -150,7 +167,11 @@ def encodes(member: Any) -> bool:
 
 
 def _predict(
-    member: Any, matrix: Matrix, rows: slice, encoded: Matrix, classes: Array | None
+    member: Any,
+    matrix: Matrix,
+    rows: Array | slice,
+    encoded: Matrix,
+    classes: Array | None,
 ) -> Array:
     if not isinstance(member, BaseMLP):
         model = member[-1] if encodes(member) else member

@@ -101,7 +101,8 @@ def explain(model: BaseEstimator, X: ArrayLike, background: ArrayLike) -> Explan
     values = values.reshape(*table.shape, *predicted.shape[1:])
     base = np.zeros_like(predicted) + usual.mean(axis=0, dtype=np.float64)
     # What the sample misses of the whole background goes to the columns that count.
-    sizes, rest = abs(values) + 1e-300, predicted - base - values.sum(axis=1)
+    sizes, rest = abs(values), predicted - base - values.sum(axis=1)
+    sizes += ~sizes.any(axis=1, keepdims=True)
     values += sizes / sizes.sum(axis=1, keepdims=True) * rest[:, None]
     names = getattr(
         model, "feature_names_in_", map("x{}".format, range(table.shape[1]))
@@ -144,7 +145,7 @@ def _mean(
     model: BaseEnsemble, members: list[Callable[[Walks], Array]], walks: Walks
 ) -> Array:
     pairs = zip(model.weights_[model.support_], members, strict=True)
-    mean: Array = sum(weight * along(walks) for weight, along in pairs)
+    mean = np.asarray(sum(weight * along(walks) for weight, along in pairs))
     if isinstance(model, BaseEnsembleRegressor):
         return model._valid(mean.reshape(-1, mean.shape[-1])).reshape(mean.shape)
     return mean

@@ -58,10 +58,8 @@ class Additive(NamedTuple):
         if line is None:
             return outputs
         inner, excess = np.hsplit(sums[:, width:], 2)
-        path = line.share * (inner + line.intercept) + excess.clip(
-            -line.most, line.most
-        )
-        return line.rest(outputs) + path.T
+        inner = line.share * (inner + line.intercept)
+        return line.rest(outputs) + (inner + excess.clip(-line.most, line.most)).T
 
     def along(self, walks: Walks) -> Array:
         """`BlackBox.along`, with the first layer worked out once for each column."""

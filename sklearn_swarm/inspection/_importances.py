@@ -20,7 +20,8 @@ def measured_effects(model: Model, table: Table) -> Array:
     """A network's effects on the first rows of a shuffled table."""
     n_rows = len(table.index)
     if not (model.encoder.passes and issparse(table.X)):
-        n_rows = min(max(n_rows // 16, 128), CHUNK_ROWS)
+        least = min(max(2**16 // table.X.shape[1], 32), 128)
+        n_rows = min(max(n_rows // 16, least), CHUNK_ROWS)
     return _network_effects(Additive.of(model, table.X, table.index[:n_rows]))
 
 
@@ -48,7 +49,7 @@ def shuffled_shares(
     others, usual, effects = np.roll(inputs, 1, axis=0), predict(inputs), []
     for part in gen_batches(n_columns, 2**22 // inputs.size + 1):
         shuffled = sources == np.arange(n_columns)[part, None, None]
-        outputs = predict(np.vstack(np.where(shuffled, others, inputs)))
+        outputs = predict(np.where(shuffled, others, inputs).reshape(-1, len(sources)))
         effects.append(
             np.mean((outputs.reshape(-1, *usual.shape) - usual) ** 2, axis=1)
         )
@@ -106,5 +107,5 @@ def _noise(n_columns: int) -> Array:
 
 
 def _shares(effects: Array) -> Array:
-    sizes = np.sqrt(effects) + 1e-300  # equal, if nothing has any effect
+    sizes = np.sqrt(effects) + ~effects.any()  # equal, if nothing has any effect
     return sizes / sizes.sum()

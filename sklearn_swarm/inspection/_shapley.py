@@ -33,7 +33,8 @@ class Walks(NamedTuple):
 
     def part(self, first: int, size: int) -> "Walks":
         """Some of the walks."""
-        return Walks(*(each[first : first + size] for each in self[:3]), self.n_stops)
+        starts, ends, ranks = (each[first : first + size] for each in self[:3])
+        return Walks(starts, ends, ranks, self.n_stops)
 
 
 class BlackBox(NamedTuple):

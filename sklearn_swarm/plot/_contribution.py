@@ -116,10 +116,12 @@ class ContributionDisplay:
             self.bars_ = ax.barh(
                 places, drawn[0], color=np.where(drawn[0] > 0, "C3", "C0")
             )
-            ax.bar_label(self.bars_, [f"{n:+.3g}" for n in drawn[0]], padding=3)
+            digits = max(2 - int(np.log10(abs(drawn).max() or 1) // 1), 0)
+            ax.bar_label(self.bars_, fmt=f"{{:+z,.{digits}f}}".format, padding=3)
             base = np.ravel(reasons.base_values[0])[self.output]
             total = base + values.sum()
-            ax.set_title(f"From {base:.3g} on average to {total:.3g} for this row")
+            ends = [f"{end:z,.{digits}f}" for end in (base, total)]
+            ax.set_title("From {} on average to {} for this row".format(*ends))
             ax.use_sticky_edges = False
             ax.margins(x=0.2)
         else:
@@ -151,7 +153,7 @@ class ContributionDisplay:
 
 
 def _label(name: str, cell: object) -> str:
-    text = f"{cell:.5g}" if isinstance(cell, float | np.floating) else str(cell)
+    text = f"{cell:,.7g}" if isinstance(cell, float | np.floating) else str(cell)
     if text in ("nan", "None", "<NA>", "NaT"):
         return f"{name} is missing"
     return f"{name} = {text if len(text) <= 30 else text[:29] + '…'}"

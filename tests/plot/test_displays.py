@@ -56,3 +56,34 @@ def test_an_unfitted_or_unsuitable_estimator_is_refused():
     network = quick(swarm.SCGMLPRegressor).fit(*data_for(swarm.SCGMLPRegressor))
     with pytest.raises(TypeError, match="members_"):
         swarm.EnsembleSelectionDisplay.from_estimator(network)
+
+
+def reasons():
+    values = np.array([[0.1, -0.4, 0.02, 0.03], [0.2, 0.3, 0.0, -0.01]])
+    data = np.array([[np.nan, "rent", 1, 2], [7.5, "own", 3, 4]], object)
+    both, base = np.dstack([-values, values]), np.array([[0.5, 0.5]] * 2)
+    return swarm.Explanation(both, base, data, [*"abcd"], ["good", "bad"])
+
+
+def test_one_rows_reasons_are_bars_that_add_up():
+    display = swarm.ContributionDisplay(reasons(), row=0, max_columns=2).plot()
+    assert_allclose(display.bars_.datavalues, [-0.4, 0.1, 0.05])
+    labels = [label.get_text() for label in display.ax_.get_yticklabels()]
+    assert labels == ["b = rent", "a is missing", "the other 2"]
+    assert "0.25" in display.ax_.get_title()
+    assert display.ax_.get_xlabel().endswith("probability of bad")
+
+
+def test_all_rows_reasons_are_dots_by_column():
+    dots = swarm.ContributionDisplay(reasons(), output=0).plot().scatter_.get_offsets()
+    assert_allclose(dots[:, 0], [0.4, -0.1, -0.03, -0.02, -0.3, -0.2, 0.01, 0])
+    assert_allclose(dots[:, 1].round(), [0, 1, 2, 3] * 2)
+    assert not np.ma.is_masked(dots)
+
+
+def test_a_regressors_reasons_are_drawn_from_the_estimator():
+    X, y = data_for(swarm.HACORMLPRegressor)
+    model = quick(swarm.HACORMLPRegressor).fit(X, y)
+    display = swarm.ContributionDisplay.from_estimator(model, X[:3], X, row=2)
+    expected = model.predict(X)[2] - model.predict(X).mean()
+    assert display.bars_.datavalues.sum() == pytest.approx(expected)

@@ -1,0 +1,164 @@
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse import random_array
+from sklearn.base import is_classifier
+from sklearn.feature_selection import RFE, SelectFromModel
+from sklearn.inspection import partial_dependence
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+
+import sklearn_swarm as swarm
+from tests.helpers import ENSEMBLES, ESTIMATORS, NETWORKS, outputs, quick
+
+HACOR, MEAN = swarm.HACORMLPRegressor, swarm.ClassicEnsembleRegressor
+ROOT = Path(__file__).parents[2]
+
+
+def table(n_rows=600, seed=0):
+    """`a` counts twice as much as `kind`, whatever its units, and the others not."""
+    rng = np.random.default_rng(seed)
+    a, noise = rng.normal(size=(2, n_rows))
+    X = pd.DataFrame({"a": 1000 * a, "noise": noise / 1000, "same": 1.0})
+    X["kind"] = rng.choice(["x", "y"], n_rows)
+    return X, 2 * a + 2 * (X.kind == "x") + rng.normal(0, 0.3, n_rows)
+
+
+def by_shuffling(model, X):
+    """The shares that come from shuffling each column in turn."""
+    usual, rng, sizes = outputs(model, X), np.random.default_rng(0), []
+    for name in X:
+        moved = outputs(model, X.assign(**{name: rng.permutation(X[name])}))
+        sizes.append(np.std(moved - usual))
+    return sizes / np.sum(sizes)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(cls(random_state=0) for cls in NETWORKS),
+        *(quick(cls) for cls in ENSEMBLES),
+        quick(HACOR, linear_share=0.99),
+        quick(MEAN, estimators="mixed", n_estimators=1),
+        quick(ENSEMBLES[0], estimators="mixed"),
+    ],
+)
+def test_shares_follow_the_columns_effects(model):
+    X, y = table()
+    shares = model.fit(X, y > 1 if is_classifier(model) else y).feature_importances_
+    assert_allclose(shares, by_shuffling(model, X), atol=0.08)
+    assert shares.sum() == pytest.approx(1)
+    assert 0 <= shares[2] < 1e-9
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_shares_match_shuffling_for_columns_that_only_interact(activation):
+    X = pd.DataFrame(
+        np.random.default_rng(0).uniform(-2, 2, (2500, 4)), columns=[*"abcd"]
+    )
+    model = HACOR(activation=activation, alpha=0.1, linear_share=0.3, random_state=0)
+    model.fit(X, X.a * X.b + X.c / 2)
+    assert_allclose(model.feature_importances_, by_shuffling(model, X), atol=0.08)
+    assert model.feature_importances_[:2].min() > 0.25
+
+
+def test_each_target_counts_whatever_its_units():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    model = quick(HACOR).fit(X, X[:, :2] * [1, 1e6])
+    assert_allclose(model.feature_importances_, [0.5, 0.5, 0], atol=0.08)
+
+
+def test_scikit_learns_selectors_find_the_useful_columns():
+    X = np.random.default_rng(0).normal(size=(300, 8))
+    y, rfe = X[:, 2] - X[:, 5], RFE(quick(MEAN), n_features_to_select=2, step=3)
+    for selector in SelectFromModel(quick(HACOR)), rfe:
+        assert selector.fit(X, y).get_support(indices=True).tolist() == [2, 5]
+
+
+@pytest.mark.parametrize("model", [quick(HACOR), quick(MEAN, estimators="mixed")])
+def test_rare_columns_of_a_sparse_matrix_are_found(model):
+    X = random_array((3000, 400), density=0.01, format="csr", random_state=0)
+    shares = model.fit(X, X[:, :5].sum(axis=1)).feature_importances_
+    assert sorted(shares.argsort()[-5:]) == [0, 1, 2, 3, 4]
+
+
+def test_shares_follow_further_training():
+    X = np.random.default_rng(0).normal(size=(400, 3)) * [1, 100, 1]
+    warm, stream = quick(HACOR, warm_start=True), HACOR(random_state=0)
+    for column in 0, 2:
+        for _ in range(3):
+            warm.fit(X, X[:, column])
+        for rows in np.tile(np.arange(400), 12).reshape(-1, 50):
+            stream.partial_fit(X[rows], X[rows, column])
+        assert warm.feature_importances_[column] > 0.7
+        assert stream.feature_importances_[column] > 0.7
+
+
+def test_a_model_without_measured_effects_goes_by_its_weights():
+    X, y = table()
+    for scaling in "auto", "standard":
+        model = quick(HACOR, scaling=scaling, linear_share=None).fit(X, y)
+        del model._effects_
+        assert_allclose(model.feature_importances_, by_shuffling(model, X), atol=0.15)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_older_releases_models_have_shares():
+    for path in ROOT.glob("tests/ecosystem/saved_models/*/*.pickle"):
+        model = pickle.loads(path.read_bytes())["model"]
+        if hasattr(model, "coefs_") or getattr(model, "_schema_", None):
+            shares = model.feature_importances_
+            assert shares.shape == (model.n_features_in_,)
+            assert shares.sum() == pytest.approx(1)
+            assert np.ptp(shares) > 0
+
+
+def test_unfitted_models_and_own_pools_have_none():
+    own = quick(MEAN, estimators=[("ridge", Ridge())]).fit(np.eye(9), np.arange(9))
+    for model in own, *(cls() for cls in ESTIMATORS):
+        assert not hasattr(model, "feature_importances_")
+
+
+@pytest.mark.parametrize("cls", [HACOR, swarm.HACORMLPClassifier, *ENSEMBLES])
+def test_a_batch_that_has_lost_a_useful_column_is_warned_of_once(cls):
+    X, y = table()
+    model = make_pipeline(cls(random_state=0)).fit(
+        X, y > 1 if is_classifier(cls()) else y
+    )
+    for name, value in ("a", np.nan), ("kind", "z"):
+        with pytest.warns(UserWarning, match=rf"columns \['{name}'\] are") as caught:
+            model.predict(X.assign(**{name: value}))
+        assert [warning.filename for warning in caught] == [__file__]
+    model.predict(X.assign(same=np.nan))
+    model.predict(X[:1].assign(a=np.nan))
+
+
+def test_tools_that_set_a_column_on_purpose_get_no_warning():
+    X, y = table()
+    model = make_pipeline(quick(HACOR)).fit(X, y)
+    X.loc[0, "kind"] = "z"
+    partial_dependence(model, X, ["kind"], categorical_features=["kind"])
+    swarm.explain(model, X[:1], X[:50].assign(kind="z"))
+
+
+def test_the_manuals_partial_dependence_is_true_for_gaps_integers_and_text():
+    page = (ROOT / "docs/understanding.md").read_text(encoding="utf-8")
+    names = {"pd": pd, "partial_dependence": partial_dependence}
+    exec(re.search(r"def dependence.*?\n\n\n", page, re.DOTALL)[0], names)
+    X, y = table()
+    X["count"] = np.arange(600) % 4
+    y += X["count"]
+    X.loc[::9, "a"], X.loc[::7, "kind"] = np.nan, None
+    X["few"] = X["count"].astype("Int64").mask(X.index % 5 == 0)
+    model = quick(swarm.HACORMLPClassifier).fit(X, y > 2.5)
+    for name in "a", "count", "kind", "few":
+        curve, rows = names["dependence"](model, X, name), X.dropna(subset=name)
+        for value, mean in curve.items():
+            chances = model.predict_proba(rows.assign(**{name: value}))
+            assert mean == pytest.approx(chances[:, 1].mean())
+        assert np.ptp(curve) > 0.1 * (name != "few")
