@@ -15,53 +15,63 @@ from ..inspection import measured_effects, shares_of, shuffled_shares
 from ..pool import Fitted, Reading, Task, in_class_columns, member_outputs
 from ..training import Model, State
 from ._inputs import with_columns_of
-from ._mlp import HACORMLPClassifier, HACORMLPRegressor
+from ._mlp import (
+    HACORMLPClassifier,
+    HACORMLPRegressor,
+    SCGMLPClassifier,
+    SCGMLPRegressor,
+)
 from ._mlp_base import BaseMLP
 from ._table_encoder import TableEncoder
 
-_PACKED = {cls.__name__: cls for cls in (HACORMLPClassifier, HACORMLPRegressor)}
+_PACKED = {
+    cls.__name__: cls
+    for cls in (
+        HACORMLPClassifier,
+        HACORMLPRegressor,
+        SCGMLPClassifier,
+        SCGMLPRegressor,
+    )
+}
 
 
 class MemberMaker:
     """Makes estimators that read a table as `ensemble` does."""
 
     def __init__(self, ensemble: BaseEstimator, task: Task) -> None:
-        self._ensemble, self._task = ensemble, task
+        self._task, given = task, vars(ensemble)
+        self._reading = {k: given[k] for k in ("categorical_features", "monotonic_cst")}
+        self._columns = with_columns_of(ensemble, BaseEstimator())
 
-    def network(self, settings: dict[str, Any]) -> BaseMLP:
+    def network(self, by_ants: bool, settings: dict[str, Any]) -> BaseMLP:
         """An unfitted network."""
-        task, ensemble = self._task, self._ensemble
-        settings = settings | {
-            "categorical_features": ensemble.categorical_features,
-            "monotonic_cst": ensemble.monotonic_cst,
-        }
+        task, settings = self._task, settings | self._reading
         if task.classes is not None:
-            return HACORMLPClassifier(**settings)
-        loss = {"loss": task.loss, "quantile": task.quantile, "power": task.power}
-        return HACORMLPRegressor(**settings | loss)
+            return (HACORMLPClassifier if by_ants else SCGMLPClassifier)(**settings)
+        settings |= {"loss": task.loss, "quantile": task.quantile, "power": task.power}
+        return (HACORMLPRegressor if by_ants else SCGMLPRegressor)(**settings)
 
     def trained(
-        self, settings: dict[str, Any], model: Model, state: State, n_rows: int
+        self, network: BaseMLP, model: Model, state: State, n_rows: int
     ) -> BaseMLP:
-        """The network that a finished run on `n_rows` stands for."""
-        network = self.network(settings)
+        """`network`, as if its own fit on `n_rows` had given this."""
         network._begin(resume=False)
         network._keep(model, state, n_rows)
         if self._task.classes is not None:
             network.classes_ = self._task.classes
-        return with_columns_of(self._ensemble, network)
+        return with_columns_of(self._columns, network)
 
     def encoder(self, detail: bool, fitted: Encoder | None = None) -> TableEncoder:
         """The transformer that goes before a scikit-learn model."""
         encoder = TableEncoder(
-            categorical_features=self._ensemble.categorical_features,
+            categorical_features=self._reading["categorical_features"],
             detail=detail,
             target_type="continuous" if self._task.classes is None else "classes",
         ).set_output(transform="default")
         if fitted is None:
             return encoder
         encoder._encoding_ = fitted.state
-        return with_columns_of(self._ensemble, encoder)
+        return with_columns_of(self._columns, encoder)
 
 
 def packed(member: Any) -> Any:

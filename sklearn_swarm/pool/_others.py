@@ -1,33 +1,86 @@
 """The members that the mixed pool adds. None of them stores training rows."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 from .._utils._typing import Array
-from ..encoding import Encoder
-from ._members import seed
-from ._pool import Data, Task
+from ..encoding import Encoder, folds_of
+from ._members import Member, fit_member, predict_rows, seed
+from ._networks import Maker, View
+from ._pool import Data, Fitted, Task
+
+#: Forests and linear models gain little from more rows, and boosters outdo them there.
+_MOST_ROWS = 30_000
 
 
-class OtherMember(NamedTuple):
-    """A scikit-learn model for encoded rows."""
+@dataclass
+class Other:
+    """The `Job` of one scikit-learn model on encoded rows."""
 
-    name: str
+    maker: Maker
+    task: Task
+    names: list[str]
     model: Any
-    detail: bool = False
+    detail: bool
+
+    def predict(self, view: View, rows: Array, seconds: float) -> Array:
+        """It cannot be interrupted."""
+        data, fitted = self._fit(view)
+        held = data._replace(X=view.encoders[self.detail].encode(view.table.X, rows))
+        return predict_rows(self.names[0], fitted, np.arange(len(rows)), held)[None]
+
+    def finish(
+        self, view: View, shares: Array, length: float, seconds: float
+    ) -> list[Any]:
+        """A pipeline of the view's encoder and the model."""
+        encoder = self.maker.encoder(self.detail, view.encoders[self.detail])
+        return [
+            Pipeline([("encoder", encoder), ("model", self._fit(view)[1].estimator)])
+        ]
+
+    def unfitted(self) -> list[Member]:
+        """The same pipeline, unfitted."""
+        steps = [("encoder", self.maker.encoder(self.detail)), ("model", self.model)]
+        return [Member(self.names[0], Pipeline(steps))]
+
+    def _fit(self, view: View) -> tuple[Data, Fitted]:
+        table, encoder, classes = (
+            view.table,
+            view.encoders[self.detail],
+            self.task.classes,
+        )
+        y = table.targets if classes is None else classes[table.targets]
+        y = y[:, 0] if y.shape[1:] == (1,) else y
+        weights = table.weights if np.ptp(table.weights[table.index]) else None
+        data, rows = (
+            Data(np.empty((len(y), 0)), y, weights, None, {}, self.task),
+            table.index,
+        )
+        if self.names != ["boosting"]:
+            rows = data.sample(rows, _MOST_ROWS, np.random.default_rng(0))
+        X = encoder.encode(table.X, rows, folds_of(table)[rows], np.float32)
+        data, model = data.take(rows)._replace(X=X), clone(self.model)
+        if (directions := encoder.directions()).any():
+            trees = (
+                model.estimator if isinstance(model, MultiOutputRegressor) else model
+            )
+            # Each tree of a classifier would negate an int8 array in place.
+            trees.set_params(monotonic_cst=directions.tolist())
+        return data, fit_member(Member(self.names[0], model), None, *data)
 
 
-def other_members(
-    data: Data, encoder: Encoder, rng: np.random.Generator
-) -> list[OtherMember]:
+def other_jobs(
+    maker: Maker, data: Data, encoder: Encoder, rng: np.random.Generator
+) -> list[Other]:
     """Those that suit the task and can keep its constraints, the most useful first."""
-    task, n_rows, members = data.task, len(data.counted()), []
+    task, n_rows, models = data.task, len(data.counted()), {}
     means = task.loss != "quantile"  # only boosters predict anything else
     free, one_output = not encoder.directions().any(), data.y.ndim == 1
     if not encoder.passes:  # trees would need a sparse matrix dense, or be poor on it
@@ -35,29 +88,22 @@ def other_members(
         holds = free or task.loss not in ("quantile", "absolute_error", "huber")
         if holds and (means or not np.ndim(task.quantile)):
             booster = _booster(task, n_rows)
-            booster = booster if one_output else MultiOutputRegressor(booster)
-            members.append(OtherMember("boosting", booster))
-        members += _forests(task, n_rows) if means and (free or one_output) else []
-    if means and free:  # on ramps and steps, the linear model is an additive one
+            models["boosting"] = (
+                booster if one_output else MultiOutputRegressor(booster)
+            )
+        models |= _forests(task, n_rows) if means and (free or one_output) else {}
+    if means and free:
         linear: Any = RidgeCV(np.logspace(-2, 4, 7))
         if task.classes is not None:
             linear = LogisticRegression(max_iter=1000)
         scaler = [MaxAbsScaler().set_output(transform="default")] * encoder.passes
-        members.append(
-            OtherMember("linear", clone(make_pipeline(*scaler, linear)), True)
-        )
-    for member in members:
-        seed(member.model, rng, overwrite=True)
-    return members
-
-
-def with_constraints(model: Any, directions: Array) -> Any:
-    """A booster or a forest that is monotonic in the encoded columns that must be."""
-    if directions.any():
-        inner = model.estimator if isinstance(model, MultiOutputRegressor) else model
-        # Each tree of a classifier would negate an int8 array in place.
-        inner.set_params(monotonic_cst=directions.tolist())
-    return model
+        models["linear"] = make_pipeline(*scaler, linear)
+    for model in models.values():
+        seed(model, rng, overwrite=True)
+    # On ramps and steps, the linear model is an additive one.
+    return [
+        Other(maker, task, [k], model, k == "linear") for k, model in models.items()
+    ]
 
 
 def _booster(task: Task, n_rows: int) -> Any:
@@ -84,7 +130,7 @@ def _booster(task: Task, n_rows: int) -> Any:
     )
 
 
-def _forests(task: Task, n_rows: int) -> list[OtherMember]:
+def _forests(task: Task, n_rows: int) -> dict[str, Any]:
     from sklearn import ensemble
 
     kinds = ensemble.ExtraTreesClassifier, ensemble.RandomForestClassifier
@@ -92,7 +138,7 @@ def _forests(task: Task, n_rows: int) -> list[OtherMember]:
         kinds = ensemble.ExtraTreesRegressor, ensemble.RandomForestRegressor
     # Larger leaves bound the size of a forest.
     shared = {"n_estimators": 40, "min_samples_leaf": min(max(n_rows // 3000, 1), 10)}
-    return [
-        OtherMember("extra_trees", kinds[0](max_features=0.4, **shared)),
-        OtherMember("random_forest", kinds[1](max_features="sqrt", **shared)),
-    ]
+    return {
+        "extra_trees": kinds[0](max_features=0.4, **shared),
+        "random_forest": kinds[1](max_features="sqrt", **shared),
+    }

@@ -44,6 +44,20 @@ class Design(NamedTuple):
     #: Whether the penalty joins the root of a quadratic loss.
     adaptive_alpha: bool = True
 
+    def target_scaling(self, table: Table, scales: dict | None = None) -> TargetScaling:
+        """The scaling of `table`'s targets, but for any in `scales` that are not constant."""
+        head = self.head
+        own = TargetScaling.learn(
+            table, self.scale_target, head.levels, head.link == "exp"
+        )
+        mean, size = (scales or {}).get("targets", own[:2])
+        if size.shape != own.size.shape:
+            return own
+        known = size > 0
+        return own._replace(
+            mean=np.where(known, mean, own.mean), size=np.where(known, size, own.size)
+        )
+
 
 @dataclass
 class Problem:
@@ -73,7 +87,7 @@ class Problem:
     ) -> "Problem":
         """The problem on `table`. Only the targets of `taught`, if given, are seen."""
         taught, scales = taught or table, (earlier and earlier.scales) or {}
-        targets = target_scaling(design, taught, scales)
+        targets = design.target_scaling(taught, scales)
         sparse = design.scaling == "auto" and encoder.passes
         method = "standard" if sparse else design.scaling
         read, first = _reader(encoder, table), earlier.coefs[0] if earlier else None
@@ -105,17 +119,10 @@ class Problem:
 
     def released(self, table: Table) -> "Problem":
         """The problem once every target of `table` may be seen."""
-        targets = target_scaling(self.design, table, self.scales())
+        targets = self.design.target_scaling(table, self.scales())
         encoder = self.encoder.taught(table)
         encoder = within_range(encoder, table) if "range" in encoder.state else encoder
         return replace(self, encoder=encoder, targets=targets)
-
-    def reshaped(self, hidden: Sequence[int], activation: str) -> "Problem":
-        """The same problem for another network."""
-        sizes = [self.basis.n_inputs, *hidden, self.design.n_outputs]
-        design = self.design._replace(hidden=hidden, activation=activation)
-        network = Network(sizes, activation, self.network.directions)
-        return replace(self, design=design, network=network)
 
     def with_line(self, table: Table, share: float) -> "Problem":
         """The problem with a straight path that is fitted on `table`."""
@@ -199,21 +206,6 @@ class Problem:
 def cached_bytes(n_rows: int, n_columns: int) -> float:
     """The memory for encoded rows. The others are encoded at each use, to the same."""
     return max(2**27, 1.4 * 8 * n_rows * max(n_columns, 30))
-
-
-def target_scaling(design: Design, table: Table, scales: dict) -> TargetScaling:
-    """The scaling of `table`'s targets, but for any in `scales` that are not constant."""
-    head = design.head
-    own = TargetScaling.learn(
-        table, design.scale_target, head.levels, head.link == "exp"
-    )
-    mean, size = scales.get("targets", own[:2])
-    if size.shape != own.size.shape:
-        return own
-    known = size > 0
-    return own._replace(
-        mean=np.where(known, mean, own.mean), size=np.where(known, size, own.size)
-    )
 
 
 def network_for(

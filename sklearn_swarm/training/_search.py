@@ -12,7 +12,6 @@ from ..encoding import CHUNK_ROWS, Table
 from ..network import Objective
 from ._run import Limits, State, Step, Steps, Validation, train
 
-
 _NR, _NX = 3, 3
 
 

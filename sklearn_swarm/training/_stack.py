@@ -39,7 +39,7 @@ _SHRINKAGE = np.array([0.665, 0.2])
 _FIRST_PENALTIES = np.array([[0.15, 3.5], [85, 48]])
 #: Most rows in a chunk. A larger batch is two, so that two threads can share it.
 _CHUNK_ROWS = 512
-_W2, _D = 32, 1
+_W2, _D = 16, 1
 _RMIN, _RL = 220, 10
 _EVERY, _NS, _SP, _SN, _CL = 2, 3, 0.4, 0.0, 0.7
 _SMALL, _W, _BMIN, _BDIV, _FA, _FMIN, _EXTRA = 1000, 32, 64, 16, 2, 0.02, 6
@@ -54,8 +54,8 @@ class Stack(Search):
     n_ants: int = 2
     q: float = 0.3
     xi: float = 0.7
-    momentum: float = 0.8
-    sigma_sharing: float = 0.5
+    momentum: float = 0.9
+    sigma_sharing: float = 0.8
     batch_size: int | str = "auto"
     orthogonalize: bool = True
     init_scale: float = 1.0

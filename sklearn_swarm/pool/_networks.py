@@ -1,0 +1,262 @@
+"""The networks of the built-in pools. Those of one kind train together."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from .._utils._fitting import one_thread
+from .._utils._typing import Array
+from ..encoding import Encoder, Table
+from ..network import classification_head, regression_head
+from ..training import (
+    HANDFUL_ALPHA,
+    LEAST_ROWS,
+    ConjugateGradient,
+    Design,
+    Limits,
+    Line,
+    Model,
+    Problem,
+    Stack,
+    State,
+    wants_detail,
+)
+from ._members import Member
+from ._pool import Data
+
+
+class Kind(NamedTuple):
+    """What the networks of one job share."""
+
+    activation: str
+    #: With no hidden layer, the member is the straight path alone.
+    hidden: tuple[int, ...]
+    #: Whether it takes ramps and steps.
+    detail: bool
+    #: The iterations of scaled conjugate gradient, or 0 for h-ACO_R's stack.
+    n_iter: int = 0
+
+
+_WIDE, _DEEP = Kind("relu", (32, 32), True), Kind("relu", (32, 24, 24), True)
+_PLAIN, _LINE = Kind("tanh", (32, 24), False), Kind("identity", (), False)
+#: Each member's kind, `alpha` and `input_alpha`. Any first few make a varied pool.
+_NETWORKS = [
+    (_WIDE, 8, 14),
+    (_PLAIN, 1, 8),
+    (_DEEP, 0.5, 10),
+    (_LINE, 0, 0),
+    (_WIDE, 60, 20),
+    (_WIDE, 1, 30),
+    (_PLAIN, 0.05, 3),
+    (_DEEP, 20, 20),
+    (_PLAIN, 15, 20),
+    (_WIDE, 0.15, 5),
+    (_DEEP, 4, 40),
+    (_WIDE, 25, 6),
+]
+#: On few rows a full gradient is cheap, and SCG fits a smooth target more closely.
+_FEW_ROWS = 1500
+_SMOOTH = Kind("softsign", (24, 12), False, 100)
+_ON_FEW_ROWS = {1: (_SMOOTH, 0.3, 0.5), 6: (_SMOOTH, 0.03, 0.3)}
+#: The kept members of the stacks are trained again as about this many networks.
+_FINAL_NETWORKS = 14
+#: The length of training on a fold, as a share of the usual one.
+_FOLD_LENGTH = 0.6
+_BUMP, _PD = 1.0, 100
+
+
+class Maker(Protocol):
+    """Makes the public estimators that a built-in pool's members end up as."""
+
+    def network(self, by_ants: bool, settings: dict[str, Any]) -> Any:
+        """An unfitted network."""
+
+    def trained(self, network: Any, model: Model, state: State, n_rows: int) -> Any:
+        """`network`, as if its own fit on `n_rows` had given this."""
+
+    def encoder(self, detail: bool, fitted: Encoder | None = None) -> Any:
+        """A `TableEncoder`."""
+
+
+class View(NamedTuple):
+    """Some rows, and what has been learnt from their targets alone."""
+
+    table: Table
+    #: Without and with detail.
+    encoders: tuple[Encoder, Encoder]
+    #: The straight path of the first of those, for the raw targets.
+    line: Line | None
+
+
+class Job(Protocol):
+    """Members that are trained together."""
+
+    names: list[str]
+    detail: bool
+
+    def predict(self, view: View, rows: Array, seconds: float) -> Array:
+        """Train on `view`, and give outputs (n_members, n_rows, n_columns) for `rows`."""
+
+    def finish(
+        self, view: View, shares: Array, length: float, seconds: float
+    ) -> list[Any]:
+        """A fitted estimator for each member that has a share of the ensemble."""
+
+    def unfitted(self) -> list[Member]:
+        """The members as ordinary estimators."""
+
+
+def design_for(data: Data) -> Design:
+    """What the network estimators' defaults come to for the task."""
+    task = data.task
+    if task.classes is not None:
+        head = classification_head("log_loss", task.n_columns)
+        return Design(head, head.n_outputs(task.n_columns))
+    head = regression_head(task.loss, task.quantile, task.power)
+    return Design(head, head.n_outputs(data.y.size // len(data.y)), scale_target=True)
+
+
+def network_jobs(
+    maker: Maker,
+    size: int,
+    design: Design,
+    encoder: Encoder,
+    table: Table,
+    rng: np.random.Generator,
+) -> Iterator["Networks"]:
+    """So many varied networks, whose sizes and penalties suit the table's shape."""
+    n_rows, n_inputs = len(table.index), len(encoder.owners())
+    small = _ON_FEW_ROWS if n_rows < _FEW_ROWS and n_inputs < n_rows else {}
+    networks = (small.get(n, network) for n, network in enumerate(_NETWORKS))
+    kinds: dict[Kind, list[tuple[float, float]]] = {}
+    for kind, *pair in islice(cycle(networks), size):
+        kinds.setdefault(kind, []).append(pair)
+    first, last = Stack().hidden_layers(n_rows, n_inputs, design.n_outputs, False)
+    for kind, pairs in kinds.items():
+        penalties = np.array(pairs) * min(8000 / n_rows, 1)
+        if table.n_distinct() < LEAST_ROWS:
+            penalties[:] = HANDFUL_ALPHA, 0
+        # The swarm can judge detail on fewer rows than one network's rule allows.
+        detail = wants_detail(table, design.n_outputs) or (
+            kind == _WIDE and n_rows > _PD
+        )
+        hidden = [*kind.hidden]
+        if hidden:  # wide input allows fewer units, and many outputs need more
+            hidden[0] = min(hidden[0], first)
+            hidden[-1] = max(hidden[-1], min(design.n_outputs, last))
+        own = design._replace(
+            hidden=hidden, activation=kind.activation, whiten=bool(kind.n_iter)
+        )
+        seed = int(rng.integers(2**31))
+        yield Networks(maker, own, kind.detail and detail, kind.n_iter, penalties, seed)
+
+
+@dataclass
+class Networks:
+    """The `Job` of networks that differ only in their penalties."""
+
+    maker: Maker
+    design: Design
+    detail: bool
+    n_iter: int
+    penalties: Array
+    seed: int
+
+    def __post_init__(self) -> None:
+        layers = "x".join(map(str, self.design.hidden or ()))
+        stem = f"{self.design.activation}-{layers}" if layers else "straight"
+        self.names = [f"{stem}-{n}" for n in range(len(self.penalties))]
+
+    def predict(self, view: View, rows: Array, seconds: float) -> Array:
+        """Each member is one network here."""
+        X = view.table.X
+        with one_thread():
+            problem, states = self._train(view, self.penalties, _FOLD_LENGTH, seconds)
+            encoded = problem.encoder.encode(X, rows)
+            models = (problem.model(state.weights) for state in states)
+            return np.array([m.outputs(m.sums(X, rows, encoded)) for m in models])
+
+    def finish(
+        self, view: View, shares: Array, length: float, seconds: float
+    ) -> list[Any]:
+        """A member of a stack becomes the mean of several, the more the larger its share."""
+        counts = np.ceil(shares)
+        if self.design.hidden and not self.n_iter:
+            counts = np.maximum(counts, np.rint(shares * _FINAL_NETWORKS / length**0.5))
+        owners, fitted = np.repeat(np.arange(len(shares)), counts.astype(int)), []
+        with one_thread():
+            problem, states = self._train(
+                view,
+                self.penalties[owners] * (1 if self.n_iter else _BUMP),
+                length,
+                seconds,
+            )
+        for member in np.flatnonzero(counts):
+            own: list[Any] = [states[n] for n in np.flatnonzero(owners == member)]
+            model = problem.model(np.vstack([state.weights for state in own]))
+            network = self.unfitted()[member].estimator
+            fitted.append(
+                self.maker.trained(network, model, own[0], len(view.table.index))
+            )
+        return fitted
+
+    def unfitted(self) -> list[Member]:
+        """The members as ordinary estimators."""
+        shared = {
+            "hidden_layer_sizes": tuple(self.design.hidden or ()),
+            "activation": self.design.activation,
+            "detail": self.detail,
+            "linear_share": self._share(),
+            "random_state": self.seed,
+        }
+        budget = {"init": "chaotic", "max_iter": self.n_iter, "n_iter_no_change": None}
+        shared |= budget if self.n_iter else {"archive_size": 2}
+        return [
+            Member(
+                name,
+                self.maker.network(
+                    not self.n_iter, shared | {"alpha": a, "input_alpha": b}
+                ),
+            )
+            for name, (a, b) in zip(self.names, self.penalties.tolist(), strict=True)
+        ]
+
+    def _share(self) -> float:
+        return 0.0 if self.design.hidden else 0.99
+
+    def _train(
+        self, view: View, penalties: Array, length: float, seconds: float
+    ) -> tuple[Problem, list[State]]:
+        """The problem on `view`, and a finished state for each row of `penalties`."""
+        table, rng = (
+            view.table,
+            np.random.default_rng([self.seed, len(view.table.index)]),
+        )
+        stack = Stack(len(penalties), length=length)
+        search = ConjugateGradient("chaotic", 1.5) if self.n_iter else stack
+        problem = Problem.pose(self.design, search, view.encoders[self.detail], table)
+        problem.line = view.line and view.line._replace(share=self._share())
+        objective = problem.objective(table, search.chunk_rows(table))
+        limits = Limits(10**9, 1, -np.inf, time.perf_counter() + seconds)
+        if self.n_iter:
+            limits = limits._replace(
+                max_iter=round(self.n_iter * length / _FOLD_LENGTH)
+            )
+            states = [
+                State(rng, pair[None], None, problem.baseline(table))
+                for pair in penalties
+            ]
+            for n, state in enumerate(states):
+                search.run(state, objective, limits.part(1 / (len(states) - n)))
+            return problem, states
+        state = State(rng, penalties, None, problem.baseline(table))
+        # The network has no say beside the straight path, unless there is none.
+        idle = problem.line is not None and not self.design.hidden
+        search.run(state, objective, limits._replace(max_iter=1) if idle else limits)
+        weights: Any = state.weights
+        each = zip(weights[:, None], penalties[:, None], strict=True)
+        return problem, [replace(state, weights=w, penalties=p) for w, p in each]
