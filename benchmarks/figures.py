@@ -8,7 +8,7 @@ from sklearn.datasets import make_friedman1
 
 from sklearn_swarm import EnsembleSelectionDisplay, PSOSelectiveEnsembleRegressor
 
-from .suites.tables import OURS, TUNING, summary
+from .suites.tables import OURS, TUNING, at_one_pace, summary
 
 
 def draw_all(results: dict[str, pd.DataFrame], folder: Path) -> None:
@@ -58,6 +58,7 @@ def _headline(results: pd.DataFrame) -> Figure:
     figure = Figure((7.5, 4), layout="constrained")
     ax = figure.subplots()
     ax.axhline(1, color="0.85", zorder=0)
+    results = at_one_pace(results)
     results = results[~results.data.isin(TUNING)]
     points = summary(results)[["Fit, s", "Error"]].sort_values("Error")
     for number, (model, point) in enumerate(points.iterrows()):

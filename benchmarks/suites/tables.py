@@ -11,6 +11,7 @@ import sklearn_swarm as swarm
 
 from ..datasets import Dataset
 from ..measure import Options, geometric_mean, on_table, table_split
+from ..rivals import boosters
 
 #: Suites that hold the rivals' rows. `tables` gets them after its own.
 RIVALS = "tables_rivals", "tables_realmlp"
@@ -30,6 +31,9 @@ OURS = {
 _HEADLINE = ["h-ACO_R", "Ensemble", "Mixed ensemble", "Tuned LightGBM", "LightGBM"]
 #: A table is quick if CatBoost fits it in under this many seconds.
 _QUICK = 60
+#: CatBoost is timed again on these cheap tables, to see how the machine's pace changed.
+_PACE = {"credit_data", "magic_telescope", "bike_sharing", "doctor_visits", "pol"}
+_AGAIN = "CatBoost again"
 
 
 def run(options: Options) -> Iterator[dict]:
@@ -39,6 +43,9 @@ def run(options: Options) -> Iterator[dict]:
         for name in filter(options.wants, _entrants(data, seed)):
             model = ours(name, data, seed, options)
             yield row | {"model": name} | on_table(model, split, data)
+        if data.name in _PACE and options.wants(_AGAIN):
+            model, filled = boosters.cat_boost(data, split, seed, options.quick)
+            yield row | {"model": _AGAIN} | on_table(model, filled, data)
 
 
 def _entrants(data: Dataset, seed: int) -> list[str]:
@@ -53,6 +60,17 @@ def ours(name: str, data: Dataset, seed: int, options: Options) -> Any:
     stem, args = OURS[name]
     cls = getattr(swarm, stem + ("Classifier" if data.classifies else "Regressor"))
     return cls(*args, random_state=seed, **options.pool if "Ensemble" in stem else {})
+
+
+def at_one_pace(results: pd.DataFrame) -> pd.DataFrame:
+    """The results, with the times of `tables_rivals` scaled to the pace of our run."""
+    fit = results.pivot_table("fit", ["data", "split"], "model")
+    results = results[results.model != _AGAIN].copy()
+    if _AGAIN in fit:
+        pace = geometric_mean(fit[_AGAIN] / fit.CatBoost)
+        rivals = ~results.model.isin([*OURS, "RealMLP"])
+        results.loc[rivals, ["fit", "predict_one", "predict"]] *= pace
+    return results
 
 
 def _per_set(results: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -100,6 +118,7 @@ def _headline(untuned: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    results = at_one_pace(results)
     met = [set(results.data[results.model.isin(n)]) for n in (OURS, ["CatBoost"])]
     results = results[results.data.isin(set.intersection(*met))]
     if results.empty:
