@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 
 from .._utils._typing import Array, Matrix
 from ..encoding import CHUNK_ROWS, Encoder, Schema, Table
-from ..inspection import measured_effects, shares_of, shuffled_shares
+from ..inspection import guessed_shares, measured_shares, shuffled_shares
 from ..pool import Fitted, Reading, Task, in_class_columns, member_outputs
 from ..training import Model, State
 from ._inputs import with_columns_of
@@ -135,12 +135,11 @@ def built_in_importances(ensemble: Any, reading: Reading | None) -> Array:
         if table:
             rows = table.index[:256]
             encoded = encoder.encode(table.X, rows)
-            spreads.append(
-                _predict(member, table.X, rows, encoded, classes).std(axis=0)
-            )
+            outputs = _predict(member, table.X, rows, encoded, classes)
+            spreads.append(abs(outputs - outputs.mean(axis=0)).mean(axis=0))
     weights = abs(ensemble.weights_[ensemble.support_])
     if len(spreads) == len(shares):
-        weights *= (spreads / (np.max(spreads, axis=0) + 1e-100)).sum(axis=1) + 1e-100
+        weights *= (spreads / (np.max(spreads, axis=0) + 1e-300)).sum(axis=1) + 1e-300
     return weights @ shares / weights.sum()
 
 
@@ -148,8 +147,8 @@ def _member_shares(
     member: Any, encoder: Encoder, table: Table | None, classes: Array | None
 ) -> Array:
     if isinstance(member, BaseMLP):
-        if table and not hasattr(member, "_effects_"):
-            member._effects_ = measured_effects(member._model(), table)
+        if table and not hasattr(member, "_importances_"):
+            member._importances_ = measured_shares(member._model(), table)
         return member.feature_importances_
     fitted = member[-1] if encodes(member) else member
     steps = fitted if isinstance(fitted, Pipeline) else [fitted]
@@ -159,7 +158,7 @@ def _member_shares(
     # A linear model is a network with no hidden layer.
     coef = np.atleast_2d(steps[-1].coef_ / getattr(steps[0], "scale_", 1)).T
     model = Model(encoder, [coef], [0 * coef[0]], "identity", "identity")
-    return shares_of(model, table and measured_effects(model, table))
+    return measured_shares(model, table) if table else guessed_shares(model)
 
 
 def encoding_of(member: Any, schema: Schema) -> dict[str, Any]:

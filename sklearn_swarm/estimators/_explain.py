@@ -90,7 +90,7 @@ def explain(model: BaseEstimator, X: ArrayLike, background: ArrayLike) -> Explan
             raise ValueError(f"background must be rows like X's. {error}") from error
         # Evenly spaced predictions make a fairer sample than a random one.
         flat, size = usual.reshape(len(usual), -1), min(len(usual), SAMPLE_ROWS)
-        order = flat[:, flat.var(axis=0).argmax()].argsort(kind="stable")
+        order = flat[:, np.ptp(flat, axis=0).argmax()].argsort(kind="stable")
         sample = sample[order[(2 * np.arange(size) + 1) * len(flat) // (2 * size)]]
         if sparse.issparse(table):
             sample = type(table)(sample)

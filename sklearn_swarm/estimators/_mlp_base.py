@@ -46,7 +46,7 @@ from ..encoding import (
     grown_schema,
     stays_sparse,
 )
-from ..inspection import measured_effects, shares_of
+from ..inspection import guessed_shares, measured_shares, streamed_shares
 from ..network import ACTIVATIONS, LINKS, Head, Mapper
 from ..optimize._stopping import STOPPING_RULES, relative
 from ..selection import take_rows
@@ -259,7 +259,9 @@ class BaseMLP(SavedEstimator, ABC):
                 model, limit = self._train_by_score(
                     call, problem, state, inputs, mapper
                 )
-            self._effects_ = measured_effects(model, inputs.train.table)
+            self._importances_: Array | None = measured_shares(
+                model, inputs.train.table
+            )
         self._keep(model, state, len(inputs.train.table.index))
         if limit and self.n_iter_no_change is not None:
             warnings.warn(
@@ -284,7 +286,8 @@ class BaseMLP(SavedEstimator, ABC):
     @property
     def feature_importances_(self) -> Array:
         """Each raw column's share in how much the predictions vary."""
-        return shares_of(self._model(), getattr(self, "_effects_", None))
+        kept = getattr(self, "_importances_", None)
+        return guessed_shares(self._model()) if kept is None else kept.copy()
 
     @property
     def loss_(self) -> float:
@@ -573,8 +576,12 @@ class BaseMLP(SavedEstimator, ABC):
             inputs = Inputs(Sample(batch.table, X, targets), None, encoder)
             tuner = self._tuner(call, inputs)
             model = stream.learn(tuner, encoder, batch, earlier, state, report)
+            self._n_batches_: int = getattr(self, "_n_batches_", 0) + 1
+            if self._n_batches_ < 4 or self._n_batches_ % 4 == 0:  # to save time
+                shares = getattr(self, "_importances_", None)
+                self._importances_ = streamed_shares(model, batch.table, shares)
         self._keep(model, state, len(batch.new))
-        self._stream_, self._effects_ = vars(stream), None
+        self._stream_ = vars(stream)
         self.loss_curve_ = self.loss_curve_[-_CURVE:]
         return self
 

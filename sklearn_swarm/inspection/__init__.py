@@ -1,7 +1,12 @@
 """What each raw column does to a model's predictions. Not a public interface."""
 
 from ._additive import Additive
-from ._importances import measured_effects, shares_of, shuffled_shares
+from ._importances import (
+    guessed_shares,
+    measured_shares,
+    shuffled_shares,
+    streamed_shares,
+)
 from ._shapley import SAMPLE_ROWS, BlackBox, Walks, shapley_values
 
 __all__ = [
@@ -9,8 +14,9 @@ __all__ = [
     "Additive",
     "BlackBox",
     "Walks",
-    "measured_effects",
+    "guessed_shares",
+    "measured_shares",
     "shapley_values",
-    "shares_of",
     "shuffled_shares",
+    "streamed_shares",
 ]

@@ -1,4 +1,4 @@
-"""Each raw column's effect: the mean squared change when it comes from another row."""
+"""Each raw column's share: the typical change when its cell comes from another row."""
 
 from collections.abc import Callable
 
@@ -14,27 +14,41 @@ from ._additive import Additive
 
 #: The rows whose slopes serve for all the rows of a sparse matrix.
 _SPARSE_ROWS = 32
+#: Enough rows to tell the shares to within a few hundredths.
+_ROWS = 128
 
 
-def measured_effects(model: Model, table: Table) -> Array:
-    """A network's effects on the first rows of a shuffled table."""
-    n_rows = len(table.index)
-    if not (model.encoder.passes and issparse(table.X)):
-        least = min(max(2**16 // table.X.shape[1], 32), 128)
-        n_rows = min(max(n_rows // 16, least), CHUNK_ROWS)
-    return _network_effects(Additive.of(model, table.X, table.index[:n_rows]))
+def measured_shares(model: Model, table: Table) -> Array:
+    """A network's shares on the first rows of a shuffled table."""
+    if model.encoder.passes and issparse(table.X):
+        n_rows = 16 * CHUNK_ROWS
+    else:
+        least = min(max(2**16 // table.X.shape[1], 32), _ROWS)
+        n_rows = min(max(len(table.index) // 16, least), CHUNK_ROWS)
+    return _network_shares(Additive.of(model, table.X, table.index[:n_rows]))
 
 
-def shares_of(model: Model, effects: Array | None) -> Array:
-    """A network's shares. If no effects were measured, random rows stand in."""
-    if effects is None or not effects.any():
-        scales, first = model.scales or {"origin": 0, "units": 1}, model.coefs[0]
-        units = np.where(scales["units"], scales["units"], np.inf)
-        inputs, sources = _noise(len(first)) / units, model.encoder.sources()
-        model = model._replace(line=None)
-        rows = Additive(model, inputs + scales["origin"], first, sources)
-        effects = _network_effects(rows)
-    return _shares(effects)
+def streamed_shares(model: Model, table: Table, earlier: Array | None) -> Array | None:
+    """The `earlier` shares, moved towards a batch's by as much as its rows can say."""
+    if (n_rows := len(table.index)) < 2:
+        return earlier
+    shares = measured_shares(model, table)
+    if earlier is None:
+        return shares
+    return earlier + (shares - earlier) * min(n_rows / _ROWS, 1)
+
+
+def guessed_shares(model: Model) -> Array:
+    """A network's shares on random rows, on the scales that it was trained on."""
+    scales, encoder = model.scales or {"origin": 0, "units": 1}, model.encoder
+    inputs = _noise(len(model.coefs[0]))
+    inputs /= np.where(scales["units"], scales["units"], np.inf)
+    if (state := encoder.state)["robust"]:  # flags and indicators were left unscaled
+        bits = encoder.linear_columns()[: len(state["flagged"]) + len(state["level"])]
+        ones = scales["origin"][bits].clip(0, 1)
+        inputs[:, bits] *= 2 * np.sqrt(ones * (1 - ones))
+    inputs, model = inputs + scales["origin"], model._replace(line=None)
+    return _network_shares(Additive(model, inputs, model.coefs[0], encoder.sources()))
 
 
 def shuffled_shares(
@@ -50,14 +64,13 @@ def shuffled_shares(
     for part in gen_batches(n_columns, 2**22 // inputs.size + 1):
         shuffled = sources == np.arange(n_columns)[part, None, None]
         outputs = predict(np.where(shuffled, others, inputs).reshape(-1, len(sources)))
-        effects.append(
-            np.mean((outputs.reshape(-1, *usual.shape) - usual) ** 2, axis=1)
-        )
-    return _shares(np.vstack(effects) @ (1 / (usual.var(axis=0) + 1e-100)))
+        changes = (outputs.reshape(-1, *usual.shape) - usual) / _spreads(usual)
+        effects.append(np.mean(changes**2, axis=(1, 2)))
+    return _shares(np.concatenate(effects))
 
 
-def _network_effects(rows: Additive) -> Array:
-    """The effects on the output sums, for the cost of one gradient.
+def _network_shares(rows: Additive) -> Array:
+    """The shares in the output sums, for the cost of one gradient.
 
     The slopes are taken at a random point between each row and the one before it, so
     that they see the steps and the interactions that lie between rows.
@@ -67,14 +80,15 @@ def _network_effects(rows: Additive) -> Array:
     sums = (inputs[:_SPARSE_ROWS] if sparse else inputs) @ weights
     sums += rng.random((len(sums), 1)) * (np.roll(sums, 1, axis=0) - sums)
     slopes = weights @ _slopes(rows, sums, rng)
+    slopes /= abs(slopes).max() or 1  # safe to square, as are the changes below
     if sparse:  # a few rows would miss most columns altogether
         squares = np.ravel(inputs.power(2).mean(axis=0))
         variances = (squares - np.ravel(inputs.mean(axis=0)) ** 2).clip(0)
-        return 2 * variances * np.mean(slopes**2, axis=1)
+        return _shares(variances * np.mean(slopes**2, axis=1))
     slopes *= (inputs - np.roll(inputs, 1, axis=0)).T
     cells = sources[:, None] * len(sums) + np.arange(len(sums))
     changes = np.bincount(cells.ravel(), slopes.ravel()).reshape(-1, len(sums))
-    return np.mean(changes**2, axis=1)
+    return _shares(np.mean((changes / (abs(changes).max() or 1)) ** 2, axis=1))
 
 
 def _slopes(rows: Additive, sums: Array, rng: np.random.Generator) -> Array:
@@ -85,7 +99,7 @@ def _slopes(rows: Additive, sums: Array, rng: np.random.Generator) -> Array:
     if model.link == "softmax":  # a shift of every class changes nothing
         signs -= signs.mean(axis=0)
     elif model.link == "identity" and len(signs) > 1:  # whatever each target's units
-        signs /= rows.output_sums(sums).std(axis=1, keepdims=True) + 1e-100
+        signs /= _spreads(rows.output_sums(sums).T)[:, None]
     slopes, (first, *layers) = signs, model.members()
     if layers:
         hidden = (sums[:, : first[1].size] + model.intercepts[0]).T
@@ -100,6 +114,12 @@ def _slopes(rows: Additive, sums: Array, rng: np.random.Generator) -> Array:
     if (line := model.line) is None:
         return slopes
     return np.vstack([(1 - line.share) * slopes, line.share * signs, signs])
+
+
+def _spreads(outputs: Array) -> Array:
+    """A unit for each output, in which one that is constant counts for nothing."""
+    spreads = abs(outputs - np.roll(outputs, 1, axis=0)).mean(axis=0)
+    return np.where(spreads > 0, spreads, np.inf)
 
 
 def _noise(n_columns: int) -> Array:

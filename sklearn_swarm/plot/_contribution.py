@@ -116,11 +116,12 @@ class ContributionDisplay:
             self.bars_ = ax.barh(
                 places, drawn[0], color=np.where(drawn[0] > 0, "C3", "C0")
             )
-            digits = max(2 - int(np.log10(abs(drawn).max() or 1) // 1), 0)
-            ax.bar_label(self.bars_, fmt=f"{{:+z,.{digits}f}}".format, padding=3)
+            power = int(np.log10(abs(drawn).max() or 1) // 1)
+            style = f"z,.{max(2 - power, 0)}f" if -6 < power < 12 else ".3g"
+            ax.bar_label(self.bars_, fmt=f"{{:+{style}}}".format, padding=3)
             base = np.ravel(reasons.base_values[0])[self.output]
             total = base + values.sum()
-            ends = [f"{end:z,.{digits}f}" for end in (base, total)]
+            ends = [format(end, style) for end in (base, total)]
             ax.set_title("From {} on average to {} for this row".format(*ends))
             ax.use_sticky_edges = False
             ax.margins(x=0.2)

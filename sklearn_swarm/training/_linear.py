@@ -113,8 +113,8 @@ class Line(NamedTuple):
     def unscaled(self, scaling: TargetScaling) -> "Line":
         """The same line, for the raw targets."""
         encoded, intercept = scaling.fold(self.encoded, self.intercept)
-        slopes = scaling.fold(self.slopes, intercept)[0]
-        span = None if self.span is None else scaling.fold(slopes, self.span)[1]
+        slopes = scaling.fold(self.slopes, self.intercept)[0]
+        span = None if self.span is None else scaling.fold(self.slopes, self.span)[1]
         return Line(intercept, encoded, slopes, *self[3:])._replace(span=span)
 
     def inputs(

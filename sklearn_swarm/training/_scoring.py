@@ -81,10 +81,8 @@ class OutputLayer:
             yield step._replace(weights=kept)
 
     def _change(self, vector: Array) -> Array:
-        change, coef = (
-            vector.reshape(self._units.shape) * self._units,
-            self._model.coefs[-1],
-        )
+        change = vector.reshape(self._units.shape) * self._units
+        coef = self._model.coefs[-1]
         if self._constrained:  # a coefficient may fall to 0, but takes no new sign
             change[:-1] = np.where(coef * (coef + change[:-1]) > 0, change[:-1], -coef)
         return change

@@ -88,22 +88,25 @@ def test_rare_columns_of_a_sparse_matrix_are_found(model):
 
 
 def test_shares_follow_further_training():
-    X = np.random.default_rng(0).normal(size=(400, 3)) * [1, 100, 1]
-    warm, stream = quick(HACOR, warm_start=True), HACOR(random_state=0)
-    for column in 0, 2:
-        for _ in range(3):
-            warm.fit(X, X[:, column])
-        for rows in np.tile(np.arange(400), 12).reshape(-1, 50):
-            stream.partial_fit(X[rows], X[rows, column])
-        assert warm.feature_importances_[column] > 0.7
-        assert stream.feature_importances_[column] > 0.7
+    warm = quick(HACOR, warm_start=True, alpha=0.1, linear_share=None)
+    stream = HACOR(random_state=0)
+    for seed, name in enumerate(["a", "noise"]):
+        X = table(2400, seed)[0]
+        y = X[name] / X[name].std()
+        for start in range(0, 2400, 100):
+            stream.partial_fit(X[start : start + 100], y[start : start + 100])
+        for model in warm.fit(X, y), stream:
+            shares = model.feature_importances_
+            assert_allclose(shares, by_shuffling(model, X), atol=0.15)
+            assert shares.argmax() == seed
 
 
-def test_a_model_without_measured_effects_goes_by_its_weights():
+def test_a_model_without_measured_shares_goes_by_its_weights():
     X, y = table()
+    X["kind"] += np.tile([*"abcd"], 150)
     for scaling in "auto", "standard":
         model = quick(HACOR, scaling=scaling, linear_share=None).fit(X, y)
-        del model._effects_
+        del model._importances_
         assert_allclose(model.feature_importances_, by_shuffling(model, X), atol=0.15)
 
 
