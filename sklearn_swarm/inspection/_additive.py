@@ -61,6 +61,10 @@ class Additive(NamedTuple):
         inner = line.share * (inner + line.intercept)
         return line.rest(outputs) + (inner + excess.clip(-line.most, line.most)).T
 
+    def predict(self, inputs: Array) -> Array:
+        """`Model.predict`, for other inputs."""
+        return self.model.outputs(self.output_sums(inputs @ self.weights))
+
     def along(self, walks: Walks) -> Array:
         """`BlackBox.along`, with the first layer worked out once for each column."""
         size = _CACHED_VALUES // (2 * walks.n_stops * self.weights.shape[1]) + 1

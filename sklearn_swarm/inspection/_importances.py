@@ -19,13 +19,21 @@ _ROWS = 128
 
 
 def measured_shares(model: Model, table: Table) -> Array:
-    """A network's shares on the first rows of a shuffled table."""
-    if model.encoder.passes and issparse(table.X):
-        n_rows = 16 * CHUNK_ROWS
-    else:
-        least = min(max(2**16 // table.X.shape[1], 32), _ROWS)
-        n_rows = min(max(len(table.index) // 16, least), CHUNK_ROWS)
-    return _network_shares(Additive.of(model, table.X, table.index[:n_rows]))
+    """A network's shares on the first rows of a shuffled table.
+
+    To cost little beside training, it makes fewer predictions than there are rows.
+    Where those are too few to shuffle each column in turn, slopes stand in.
+    """
+    X, n_columns = table.X, len(model.encoder.state["schema"])
+    if model.encoder.passes and issparse(X):
+        return _sloped_shares(Additive.of(model, X, table.index[: 16 * CHUNK_ROWS]))
+    n_rows = min(2 * len(table.index) // 3, 2**14) // n_columns
+    if n_rows >= _ROWS / 2:
+        rows = Additive.of(model, X, table.index[: min(n_rows, CHUNK_ROWS)])
+        return _shuffled(rows.predict, rows.inputs, rows.sources)
+    least = min(max(2**16 // n_columns, 32), _ROWS)
+    n_rows = min(max(len(table.index) // 16, least), CHUNK_ROWS)
+    return _sloped_shares(Additive.of(model, X, table.index[:n_rows]))
 
 
 def streamed_shares(model: Model, table: Table, earlier: Array | None) -> Array | None:
@@ -48,7 +56,7 @@ def guessed_shares(model: Model) -> Array:
         ones = scales["origin"][bits].clip(0, 1)
         inputs[:, bits] *= 2 * np.sqrt(ones * (1 - ones))
     inputs, model = inputs + scales["origin"], model._replace(line=None)
-    return _network_shares(Additive(model, inputs, model.coefs[0], encoder.sources()))
+    return _sloped_shares(Additive(model, inputs, model.coefs[0], encoder.sources()))
 
 
 def shuffled_shares(
@@ -60,8 +68,15 @@ def shuffled_shares(
     inputs = _noise(len(sources))[:n_rows]
     if table:
         inputs = encoder.encode(table.X, table.index[:n_rows])
+    return _shuffled(predict, inputs, sources)
+
+
+def _shuffled(
+    predict: Callable[[Array], Array], inputs: Array, sources: Array
+) -> Array:
+    n_columns = sources.max() + 1
     others, usual, effects = np.roll(inputs, 1, axis=0), predict(inputs), []
-    for part in gen_batches(n_columns, 2**22 // inputs.size + 1):
+    for part in gen_batches(n_columns, 2**20 // inputs.size + 1):
         shuffled = sources == np.arange(n_columns)[part, None, None]
         outputs = predict(np.where(shuffled, others, inputs).reshape(-1, len(sources)))
         changes = (outputs.reshape(-1, *usual.shape) - usual) / _spreads(usual)
@@ -69,7 +84,7 @@ def shuffled_shares(
     return _shares(np.concatenate(effects))
 
 
-def _network_shares(rows: Additive) -> Array:
+def _sloped_shares(rows: Additive) -> Array:
     """The shares in the output sums, for the cost of one gradient.
 
     The slopes are taken at a random point between each row and the one before it, so

@@ -83,7 +83,7 @@ def shapley_values(
     """
     (n_rows, n_columns), n_sampled = X.shape, sample.shape[0]
     # Few columns make short walks, and leave time for more of them.
-    n_starts = min(max(7000 // n_columns**2, 16), 128)
+    n_starts = min(max(150_000 // n_columns**3, 16), 256)
     if n_sampled < n_starts:
         n_starts = n_sampled * math.ceil(n_starts / n_sampled)
     starts = (2 * np.arange(n_starts) + 1) * n_sampled // (2 * n_starts)

@@ -34,7 +34,7 @@ class OutputLayer:
         self.start = np.zeros((1, self._units.size), np.float32)
 
     def cost(self, score: Callable[[Array], float], table: Table) -> Cost:
-        """The negated score of the predictions for `table`, in the order of its parts."""
+        """The negated score of the predictions for `table`, in its parts' order."""
         model, folds, sums, inputs = self._model, folds_of(table), [], []
         for rows in table.parts():
             encoded = model.encoder.encode(table.X, rows, folds[rows])

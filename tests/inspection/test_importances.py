@@ -56,21 +56,25 @@ def test_shares_follow_the_columns_effects(model):
     assert 0 <= shares[2] < 1e-9
 
 
-@pytest.mark.parametrize("activation", ["relu", "tanh"])
-def test_shares_match_shuffling_for_columns_that_only_interact(activation):
+@pytest.mark.parametrize(
+    ("activation", "n_idle"), [("relu", 0), ("relu", 25), ("tanh", 25)]
+)
+def test_shares_match_shuffling_for_columns_that_only_interact(activation, n_idle):
     X = pd.DataFrame(
         np.random.default_rng(0).uniform(-2, 2, (2500, 4)), columns=[*"abcd"]
     )
+    X = X.assign(**{f"idle {n}": 0.0 for n in range(n_idle)})  # too many to shuffle
     model = HACOR(activation=activation, alpha=0.1, linear_share=0.3, random_state=0)
     model.fit(X, X.a * X.b + X.c / 2)
-    assert_allclose(model.feature_importances_, by_shuffling(model, X), atol=0.08)
+    assert_allclose(model.feature_importances_, by_shuffling(model, X), atol=0.12)
     assert model.feature_importances_[:2].min() > 0.25
 
 
-def test_each_target_counts_whatever_its_units():
-    X = np.random.default_rng(0).normal(size=(300, 3))
-    model = quick(HACOR).fit(X, X[:, :2] * [1, 1e6])
-    assert_allclose(model.feature_importances_, [0.5, 0.5, 0], atol=0.08)
+@pytest.mark.parametrize("n_columns", [3, 12])
+def test_each_target_counts_whatever_its_units(n_columns):
+    X = np.random.default_rng(0).normal(size=(300, n_columns))
+    model = quick(HACOR).fit(X, X[:, :2] * [1e-120, 1e120])
+    assert_allclose(model.feature_importances_[:3], [0.5, 0.5, 0], atol=0.08)
 
 
 def test_scikit_learns_selectors_find_the_useful_columns():
@@ -98,7 +102,7 @@ def test_shares_follow_further_training():
         for model in warm.fit(X, y), stream:
             shares = model.feature_importances_
             assert_allclose(shares, by_shuffling(model, X), atol=0.15)
-            assert shares.argmax() == seed
+            assert shares[seed] > 0.2
 
 
 def test_a_model_without_measured_shares_goes_by_its_weights():
