@@ -30,7 +30,7 @@ def measured_shares(model: Model, table: Table) -> Array:
     n_rows = min(2 * len(table.index) // 3, 2**14) // n_columns
     if n_rows >= _ROWS / 2:
         rows = Additive.of(model, X, table.index[: min(n_rows, CHUNK_ROWS)])
-        return _shuffled(rows.predict, rows.inputs, rows.sources)
+        return _shuffled(rows.predict, rows.inputs, rows.sources, n_columns)
     least = min(max(2**16 // n_columns, 32), _ROWS)
     n_rows = min(max(len(table.index) // 16, least), CHUNK_ROWS)
     return _sloped_shares(Additive.of(model, X, table.index[:n_rows]))
@@ -68,17 +68,16 @@ def shuffled_shares(
     inputs = _noise(len(sources))[:n_rows]
     if table:
         inputs = encoder.encode(table.X, table.index[:n_rows])
-    return _shuffled(predict, inputs, sources)
+    return _shuffled(predict, inputs, sources, n_columns)
 
 
 def _shuffled(
-    predict: Callable[[Array], Array], inputs: Array, sources: Array
+    predict: Callable[[Array], Array], inputs: Array, sources: Array, n_columns: int
 ) -> Array:
-    n_columns = sources.max() + 1
     others, usual, effects = np.roll(inputs, 1, axis=0), predict(inputs), []
-    for part in gen_batches(n_columns, 2**20 // inputs.size + 1):
+    for part in gen_batches(n_columns, 2**20 // (inputs.size + 1) + 1):
         shuffled = sources == np.arange(n_columns)[part, None, None]
-        outputs = predict(np.where(shuffled, others, inputs).reshape(-1, len(sources)))
+        outputs = predict(np.concatenate(np.where(shuffled, others, inputs)))
         changes = (outputs.reshape(-1, *usual.shape) - usual) / _spreads(usual)
         effects.append(np.mean(changes**2, axis=(1, 2)))
     return _shares(np.concatenate(effects))
@@ -90,19 +89,22 @@ def _sloped_shares(rows: Additive) -> Array:
     The slopes are taken at a random point between each row and the one before it, so
     that they see the steps and the interactions that lie between rows.
     """
-    _, inputs, weights, sources = rows
+    model, inputs, weights, sources = rows
     rng, sparse = np.random.default_rng(FIXED_SEED), issparse(inputs)
     sums = (inputs[:_SPARSE_ROWS] if sparse else inputs) @ weights
     sums += rng.random((len(sums), 1)) * (np.roll(sums, 1, axis=0) - sums)
     slopes = weights @ _slopes(rows, sums, rng)
-    slopes /= abs(slopes).max() or 1  # safe to square, as are the changes below
+    slopes /= (
+        abs(slopes).max(initial=0) or 1
+    )  # safe to square, as are the changes below
     if sparse:  # a few rows would miss most columns altogether
         squares = np.ravel(inputs.power(2).mean(axis=0))
         variances = (squares - np.ravel(inputs.mean(axis=0)) ** 2).clip(0)
         return _shares(variances * np.mean(slopes**2, axis=1))
     slopes *= (inputs - np.roll(inputs, 1, axis=0)).T
     cells = sources[:, None] * len(sums) + np.arange(len(sums))
-    changes = np.bincount(cells.ravel(), slopes.ravel()).reshape(-1, len(sums))
+    size = len(model.encoder.state["schema"]) * len(sums)
+    changes = np.bincount(cells.ravel(), slopes.ravel(), size).reshape(-1, len(sums))
     return _shares(np.mean((changes / (abs(changes).max() or 1)) ** 2, axis=1))
 
 

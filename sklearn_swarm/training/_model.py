@@ -90,7 +90,9 @@ class Model(NamedTuple):
         ):
             below = size if depth else 1
             above = size if depth < len(self.coefs) - 1 else 1
-            parts = coef.reshape(below, len(coef) // below, above, -1)
+            parts = coef.reshape(
+                below, len(coef) // below, above, len(intercept) // above
+            )
             parts = np.einsum("mimo->mio" if below == above else "aibo->abio", parts)
             layers.append(
                 (parts.reshape(size, *parts.shape[-2:]), intercept.reshape(above, -1))

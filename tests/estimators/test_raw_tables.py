@@ -39,6 +39,7 @@ def test_every_form_of_a_table_gives_the_same_model(cls):
         assert_allclose(outputs(model, form(NEW[:1])), expected[:1], 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:The columns .* are mostly gaps")
 @pytest.mark.parametrize("cls", NETWORKS)
 def test_new_levels_and_first_gaps_give_sensible_predictions(cls):
     model = fitted(cls)

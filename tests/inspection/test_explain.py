@@ -82,6 +82,12 @@ def test_two_columns_are_exact_through_links_and_past_the_training_range(model):
     assert_exact(model, rows, X[3:20], 1e-9)
 
 
+def test_a_steep_trend_is_followed_only_as_far_as_in_predict():
+    X = np.random.default_rng(0).uniform(size=(200, 2))
+    model = quick(HACOR, loss="poisson", linear_share=0.9).fit(X, np.exp(X @ [5, 1]))
+    assert_exact(model, np.array([[2.2, 0.9], [-1.2, 0.1]]), X[:9], 1e-9)
+
+
 def test_a_large_background_is_summarised_fairly():
     X = np.random.default_rng(0).normal(size=(1500, 8)) + 0.3
     model = Formula(lambda X: X[:, 0] * X[:, 1] + X[:, 2:5].prod(1) + X[:, 5] ** 2)

@@ -77,6 +77,15 @@ def test_each_target_counts_whatever_its_units(n_columns):
     assert_allclose(model.feature_importances_[:3], [0.5, 0.5, 0], atol=0.08)
 
 
+@pytest.mark.parametrize("n_rows", [100, 400])
+def test_a_column_that_acts_through_the_straight_path_has_its_share(n_rows):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(n_rows, 2)), columns=[*"ab"])
+    X["id"] = [f"customer {n}" for n in range(n_rows)]
+    model = quick(HACOR, linear_share=0.99, alpha=1e6).fit(X, 3 * X.a + X.b)
+    assert_allclose(model.feature_importances_, [0.75, 0.25, 0], atol=0.05)
+    assert not swarm.explain(model, X[:3], X).values[:, 2].round(9).any()
+
+
 def test_scikit_learns_selectors_find_the_useful_columns():
     X = np.random.default_rng(0).normal(size=(300, 8))
     y, rfe = X[:, 2] - X[:, 5], RFE(quick(MEAN), n_features_to_select=2, step=3)
