@@ -169,6 +169,7 @@ def test_the_manuals_partial_dependence_is_true_for_gaps_integers_and_text():
     X, y = table()
     X["count"] = np.arange(600) % 4
     y += X["count"]
+    X.loc[::11, "kind"] = "z"
     X.loc[::9, "a"], X.loc[::7, "kind"] = np.nan, None
     X["few"] = X["count"].astype("Int64").mask(X.index % 5 == 0)
     model = quick(swarm.HACORMLPClassifier).fit(X, y > 2.5)
