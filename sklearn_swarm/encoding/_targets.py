@@ -41,7 +41,7 @@ class TargetScaling(NamedTuple):
         plain = cls(log=log, bulk=None if levels is None else _bulk(y, weights, levels))
         if not enabled:
             return plain
-        y = plain.tame(y)
+        y = plain.tame(y, 3 * OUTLYING)
         width = np.ptp(y, axis=0)
         unit = (y - y[0]) / np.where(width > 0, width, 1)  # safe to square
         mean = np.average(unit, axis=0, weights=weights)
@@ -51,12 +51,12 @@ class TargetScaling(NamedTuple):
             return plain._replace(size=np.where(mean > 0, mean, 1))
         return plain._replace(mean=mean, size=size)
 
-    def tame(self, targets: Array) -> Array:
+    def tame(self, targets: Array, reach: float = OUTLYING) -> Array:
         """`targets`, with any outliers clipped if the loss resists them."""
         if self.bulk is None:
             return targets
         median, spread = self.bulk[:2]
-        return targets.clip(median - OUTLYING * spread, median + OUTLYING * spread)
+        return targets.clip(median - reach * spread, median + reach * spread)
 
     def scale(self, targets: Array) -> Array:
         """Targets as the network is trained on them. Labels stay as they are."""

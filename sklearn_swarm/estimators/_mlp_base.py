@@ -436,10 +436,11 @@ class BaseMLP(SavedEstimator, ABC):
         state.warm = self.early_stopping or state.penalties[0, 0] <= self.alpha_
         return Tuned(problem, state)
 
-    def _limits(self, call: Call, table: Table) -> Limits:
+    def _limits(self, call: Call, table: Table, patience: float = 1.0) -> Limits:
         tol = self.tol
         if isinstance(tol, str):
             tol = self._search().tolerance(len(table.index), hasattr(self, "classes_"))
+            tol /= patience**3  # if longer tuning helped, smaller gains are real
         return Limits(self.max_iter, self.n_iter_no_change, tol, call.deadline)
 
     def _train(
@@ -452,7 +453,7 @@ class BaseMLP(SavedEstimator, ABC):
             validation = Validation(judge.loss_of, self.early_stopping)
         objective = problem.objective(table, search.chunk_rows(table), mapper)
         with self._callbacks(state) as callbacks:
-            limits = self._limits(call, table)
+            limits = self._limits(call, table, state.patience)
             return search.run(state, objective, limits, validation, callbacks)
 
     def _train_by_score(

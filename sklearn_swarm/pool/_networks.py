@@ -23,6 +23,7 @@ from ..training import (
     Problem,
     Stack,
     State,
+    belief,
     wants_detail,
 )
 from ._members import Member
@@ -138,7 +139,7 @@ def network_jobs(
     first, last = Stack().hidden_layers(n_rows, n_inputs, design.n_outputs, False)
     for kind, pairs in kinds.items():
         penalties = np.array(pairs) * min(8000 / n_rows, 1)
-        if table.n_distinct() < LEAST_ROWS:
+        if handful := table.n_distinct() < LEAST_ROWS:
             penalties[:] = HANDFUL_ALPHA, 0
         # The swarm can judge detail on fewer rows than one network's rule allows.
         detail = wants_detail(table, design.n_outputs) or (
@@ -152,7 +153,11 @@ def network_jobs(
             hidden=hidden, activation=kind.activation, whiten=bool(kind.n_iter)
         )
         seed = int(rng.integers(2**31))
-        yield Networks(maker, own, kind.detail and detail, kind.n_iter, penalties, seed)
+        detail &= kind.detail
+        # A few rows would pick a member that overfits by luck, so each is partly a line.
+        share = 0.0 if detail or handful else round(1 - belief(n_rows / 2), 1)
+        share = share if hidden else 0.99
+        yield Networks(maker, own, detail, kind.n_iter, penalties, share, seed)
 
 
 @dataclass
@@ -164,6 +169,8 @@ class Networks:
     detail: bool
     n_iter: int
     penalties: Array
+    #: The straight path's share of each member's outputs.
+    share: float
     seed: int
 
     def __post_init__(self) -> None:
@@ -210,7 +217,7 @@ class Networks:
             "hidden_layer_sizes": tuple(self.design.hidden or ()),
             "activation": self.design.activation,
             "detail": self.detail,
-            "linear_share": self._share(),
+            "linear_share": self.share,
             "random_state": self.seed,
         }
         budget = {"init": "chaotic", "max_iter": self.n_iter, "n_iter_no_change": None}
@@ -225,9 +232,6 @@ class Networks:
             for name, (a, b) in zip(self.names, self.penalties.tolist(), strict=True)
         ]
 
-    def _share(self) -> float:
-        return 0.0 if self.design.hidden else 0.99
-
     def _train(
         self, view: View, penalties: Array, length: float, seconds: float
     ) -> tuple[Problem, list[State]]:
@@ -239,7 +243,7 @@ class Networks:
         stack = Stack(len(penalties), length=length)
         search = ConjugateGradient("chaotic", 1.5) if self.n_iter else stack
         problem = Problem.pose(self.design, search, view.encoders[self.detail], table)
-        problem.line = view.line and view.line._replace(share=self._share())
+        problem.line = view.line and view.line._replace(share=self.share)
         objective = problem.objective(table, search.chunk_rows(table))
         limits = Limits(10**9, 1, -np.inf, time.perf_counter() + seconds)
         if self.n_iter:

@@ -87,8 +87,12 @@ class Line(NamedTuple):
         used = np.ptp(design, axis=0) > 0
         if n_numbers:
             used[:n_numbers] &= ~encoder.state["numbers"]["flat"]
+        # Standardised, a rare level's indicator would weigh as much as any number.
+        floors = np.repeat([0, 0.5 * (not encoder.passes)], [n_numbers, len(plain)])
         while True:  # a slope of the wrong sign is dropped, and the others fitted again
-            slopes, intercept = _fit_glm(design[:, used], head, scaling, table)
+            slopes, intercept = _fit_glm(
+                design[:, used], floors[used], head, scaling, table
+            )
             coef = np.zeros((len(used), len(intercept)))
             coef[used] = slopes
             if not (wrong := (signs * coef < 0).any(axis=1)).any():
@@ -149,9 +153,15 @@ def best_share(judge: Objective, pairs: list[tuple[Array, Array]]) -> float:
     for (network, line), chunk in zip(pairs, judge.chunks, strict=True):
         sums = (network + shares * (line - network)).astype(np.float32, order="C")
         parts.append(judge.head.rows(sums, chunk.targets, False) * chunk.weights)
-    chances = softmax(-(standard_errors_behind(np.hstack(parts)) ** 2))
+    behind = standard_errors_behind(np.hstack(parts))
+    chances = softmax(-belief(judge.n_rows) * behind**2)
     share = float(chances @ _SHARES)
     return share if share >= _SHARES[1] / 2 else 0.0
+
+
+def belief(n_rows: float) -> float:
+    """How far so many held-out rows outweigh a cautious guess, from 0 to 1."""
+    return n_rows**2 / (n_rows**2 + 100)
 
 
 def standard_errors_behind(losses: Array) -> Array:
@@ -210,15 +220,18 @@ def _reach(encoder: Encoder, numbers: Array, constrained: Array) -> tuple[Array,
 
 
 def _fit_glm(
-    design: Array, head: Head, scaling: TargetScaling, table: Table
+    design: Array, floors: Array, head: Head, scaling: TargetScaling, table: Table
 ) -> tuple[Array, Array]:
-    """Slopes and intercepts under the head's loss, with the ridge that suits the rows."""
+    """Slopes and intercepts under the head's loss, with the ridge that suits the rows.
+
+    The columns are standardised, as if their deviations were at least `floors`.
+    """
     y, weights = table.targets[table.index], table.weights[table.index]
     weights, targets = weights / weights.mean(), scaling.scale(y)
     mean = (weights / len(y)) @ design
     design, width = design - mean, np.ptp(design, axis=0)
     design /= width  # safe to square
-    deviation = np.sqrt((weights / len(y)) @ design**2) + 1e-12
+    deviation = np.sqrt((weights / len(y)) @ design**2).clip(floors / width + 1e-12)
     design /= deviation
     variances, axes = _principal_axes(design * np.sqrt(weights)[:, None])
     scores = design @ axes

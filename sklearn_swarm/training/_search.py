@@ -12,7 +12,9 @@ from ..encoding import CHUNK_ROWS, Table
 from ..network import Objective
 from ._run import Limits, State, Step, Steps, Validation, train
 
-_NR, _NX = 3, 3
+#: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
+LEAST_ROWS = 10
+_NR, _NX, _LOOSE, _TOL, _SP = 3, 3, 1, 1.5e-3, [.5, 2, 1/8]
 
 
 class Schedule(NamedTuple):
@@ -101,7 +103,7 @@ class SingleSearch(Search):
 
     def tolerance(self, n_rows: int, classifies: bool) -> float:
         """More rows make smaller gains real. Numbers can be fitted more closely."""
-        return min(max(4 / n_rows, 1e-3), 4e-3) if classifies else 5e-4
+        return min(max(4 / n_rows, 1e-3), 4e-3) if classifies else _TOL
 
     def schedule(self, table: Table, n_outputs: int) -> Schedule:
         """Penalties on either side of the usual one, which grows with the evidence.
@@ -111,7 +113,7 @@ class SingleSearch(Search):
         n_rows, n_effective = len(table.index), table.n_effective()
         growth = min(max(n_effective / max(n_outputs / 8, 1) / 400, 1), 25)
         usual = 1.7 if table.targets.dtype.kind == "f" else 0.7 / max(n_outputs / 32, 1)
-        alpha = usual * growth * n_rows / n_effective * np.array([1, 3, 9, 1 / 3])
+        alpha = usual * growth * n_rows / n_effective * np.array(_SP)
         size = math.ceil(max(self._tuning_rows, 1000 * n_rows / table.n_minority()))
         lasso = usual_input_alpha(alpha, min(n_rows, size))
         return Schedule(
@@ -128,7 +130,11 @@ class SingleSearch(Search):
 
         def trained(member: int, start: Array | None, n_iter: int) -> Any:
             own = State(state.rng, state.penalties[[member]], start, state.baseline)
-            self.run(own, objective, limits._replace(max_iter=n_iter, tol=limits.tol))
+            self.run(
+                own,
+                objective,
+                limits._replace(max_iter=n_iter, tol=_LOOSE * limits.tol),
+            )
             return own.weights
 
         if state.weights is None:

@@ -19,7 +19,7 @@ from ..encoding import Table
 from ..network import Chunk, Objective
 from ..optimize._equations import cumulative_odds, mean_distance
 from ._run import Limits, State, Step, Steps, Validation, train
-from ._search import Schedule, Search
+from ._search import LEAST_ROWS, Schedule, Search
 
 #: A typical sigma at ``xi=1``.
 _SIGMA = 0.0086
@@ -135,6 +135,7 @@ class Stack(Search):
         callbacks: Sequence[Callable[[Step], Any]] = (),
     ) -> str | None:
         share = 1 if state.weights is None else 1 - _TUNING_SHARE
+        share *= 5 if objective.n_rows < LEAST_ROWS else 1  # they are to be fitted
         planned = math.ceil(
             share
             * state.patience

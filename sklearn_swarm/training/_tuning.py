@@ -12,14 +12,12 @@ from ..encoding import Encoder, Table
 from ..network import Mapper, Objective
 from ..optimize._equations import cumulative_odds, mean_distance
 from ._folds import Fold, Splitter, latest_rows
-from ._linear import Line, best_share, standard_errors_behind, within_range
+from ._linear import Line, belief, best_share, standard_errors_behind, within_range
 from ._model import Model
 from ._problem import Design, Problem
 from ._run import Limits, State
-from ._search import Schedule, Search, usual_input_alpha
+from ._search import LEAST_ROWS, Schedule, Search, usual_input_alpha
 
-#: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
-LEAST_ROWS = 10
 #: The penalty for such a handful of rows.
 HANDFUL_ALPHA = 0.01
 #: Ramps and steps mostly fit noise on fewer rows than this.
@@ -136,7 +134,10 @@ class Tuner:
             ranking = losses.mean(axis=1).argsort(kind="stable")
             history[spent] = losses[ranking[:2]].mean(axis=0)
             over = cut * spent >= limits.max_iter or limits.seconds_left() <= 1e-12
-            if over or (spent >= planned and not _falls_steeply(history)):
+            last = spent == sum(rounds) or (
+                spent >= planned and not _falls_steeply(history)
+            )
+            if over or last:
                 break
             losers = ranking[max(len(logs) - schedule.n_ants, 1) :]
             due, old = [ranking[0], *losers[behind[losers] > _DOUBT]], logs.copy()
@@ -145,7 +146,8 @@ class Tuner:
                 sigma = schedule.xi * mean_distance(old, guide)  # eq. 14
                 logs[loser] = self.rng.normal(guide, sigma).clip(*bounds)  # eq. 13
         kept = np.sort(ranking[: self.search.n_members])
-        chosen = np.exp(odds @ np.log(state.penalties[ranking] + 1e-300)) * _BUMP
+        usual, trust = np.log(schedule.penalties).mean(axis=0), belief(judge.n_rows)
+        chosen = _BUMP * np.exp(usual + trust * (odds @ logs[ranking] - usual))
         state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
         state.weights, state.n_evals = state.weights[kept], 0
         state.patience = spent / planned
