@@ -42,8 +42,8 @@ class Kind(NamedTuple):
     n_iter: int = 0
 
 
-_WIDE, _DEEP = Kind("relu", (32, 32), True), Kind("relu", (32, 24, 24), True)
-_PLAIN, _LINE = Kind("tanh", (32, 24), False), Kind("identity", (), False)
+_WIDE, _DEEP = Kind("relu", (32, 16), True), Kind("relu", (32, 24, 16), True)
+_PLAIN, _LINE = Kind("tanh", (32, 16), False), Kind("identity", (), False)
 #: Each member's kind, `alpha` and `input_alpha`. Any first few make a varied pool.
 _NETWORKS = [
     (_WIDE, 8, 14),
@@ -67,7 +67,6 @@ _ON_FEW_ROWS = {1: (_SMOOTH, 0.3, 0.5), 6: (_SMOOTH, 0.03, 0.3)}
 _FINAL_NETWORKS = 14
 #: The length of training on a fold, as a share of the usual one.
 _FOLD_LENGTH = 0.6
-_BUMP, _PD = 1.0, 100
 
 
 class Maker(Protocol):
@@ -143,7 +142,7 @@ def network_jobs(
             penalties[:] = HANDFUL_ALPHA, 0
         # The swarm can judge detail on fewer rows than one network's rule allows.
         detail = wants_detail(table, design.n_outputs) or (
-            kind == _WIDE and n_rows > _PD
+            kind == _WIDE and n_rows > 100
         )
         hidden = [*kind.hidden]
         if hidden:  # wide input allows fewer units, and many outputs need more
@@ -198,7 +197,7 @@ class Networks:
         with one_thread():
             problem, states = self._train(
                 view,
-                self.penalties[owners] * (1 if self.n_iter else _BUMP),
+                self.penalties[owners],
                 length,
                 seconds,
             )

@@ -28,7 +28,7 @@ class Colony(SingleSearch):
     init_scale: float
     weight_bound: float | None
 
-    _budgets = 150, 50
+    _round = 50
     _tuning_rows = 3000
 
     @property

@@ -23,7 +23,7 @@ class ConjugateGradient(SingleSearch):
     init_scale: float = 1.0
     curvature: str = "loss"
 
-    _budgets = 60, 30
+    _round = 20
 
     def steps(self, state: State, objective: Objective) -> Steps:
         """One step along a conjugate direction each time."""

@@ -14,7 +14,6 @@ from ._run import Limits, State, Step, Steps, Validation, train
 
 #: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
 LEAST_ROWS = 10
-_NR, _NX, _LOOSE, _TOL, _SP = 3, 3, 1, 1.5e-3, [.5, 2, 1/8]
 
 
 class Schedule(NamedTuple):
@@ -60,7 +59,7 @@ class Search(ABC):
         """The gain that ``tol="auto"`` stands for."""
 
     @abstractmethod
-    def schedule(self, table: Table, n_outputs: int) -> Schedule:
+    def schedule(self, table: Table, n_outputs: int, classifies: bool) -> Schedule:
         """The plan for tuning on `table`."""
 
     @abstractmethod
@@ -84,8 +83,8 @@ class Search(ABC):
 class SingleSearch(Search):
     """A search that minimises the penalised loss on all the rows, for one network."""
 
-    #: The iterations of the first member from random weights, and of any other round.
-    _budgets: ClassVar[tuple[int, int]]
+    #: The iterations of a round.
+    _round: ClassVar[int]
     #: The best penalty changes little with more rows than this.
     _tuning_rows: ClassVar[int] = 8000
 
@@ -102,26 +101,24 @@ class SingleSearch(Search):
         return [32, 24] if n_rows < 300_000 or affordable < 64 else [64, 32]
 
     def tolerance(self, n_rows: int, classifies: bool) -> float:
-        """More rows make smaller gains real. Numbers can be fitted more closely."""
-        return min(max(4 / n_rows, 1e-3), 4e-3) if classifies else _TOL
+        """A few labels are soon learnt. A few numbers are cheap to fit closely."""
+        if classifies:
+            return min(max(4 / n_rows, 1e-3), 4e-3)
+        return min(max(n_rows / 4e6, 3e-4), 1.5e-3)
 
-    def schedule(self, table: Table, n_outputs: int) -> Schedule:
+    def schedule(self, table: Table, n_outputs: int, classifies: bool) -> Schedule:
         """Penalties on either side of the usual one, which grows with the evidence.
 
         Uneven weights leave fewer rows' worth. Many classes need large weights.
         """
         n_rows, n_effective = len(table.index), table.n_effective()
         growth = min(max(n_effective / max(n_outputs / 8, 1) / 400, 1), 25)
-        usual = 1.7 if table.targets.dtype.kind == "f" else 0.7 / max(n_outputs / 32, 1)
-        alpha = usual * growth * n_rows / n_effective * np.array(_SP)
+        usual = 0.5 / max(n_outputs / 32, 1) if classifies else 1.2
+        alpha = usual * growth * n_rows / n_effective * np.array([1, 4, 1 / 4])
         size = math.ceil(max(self._tuning_rows, 1000 * n_rows / table.n_minority()))
         lasso = usual_input_alpha(alpha, min(n_rows, size))
-        return Schedule(
-            np.c_[alpha, lasso],
-            [self._budgets[1]] * _NR,
-            [self._budgets[1]] * _NX,
-            size,
-        )
+        n_iter = self._round * (1 if classifies or n_rows > 1500 else 2)
+        return Schedule(np.c_[alpha, lasso], [n_iter] * 4, [n_iter] * 3, size)
 
     def advance(
         self, state: State, objective: Objective, limits: Limits, due: Sequence[int]
@@ -133,12 +130,14 @@ class SingleSearch(Search):
             self.run(
                 own,
                 objective,
-                limits._replace(max_iter=n_iter, tol=_LOOSE * limits.tol),
+                limits._replace(
+                    max_iter=n_iter,
+                ),
             )
             return own.weights
 
         if state.weights is None:
-            n_iter = math.ceil(limits.max_iter * self._budgets[0] / self._budgets[1])
+            n_iter = 5 * limits.max_iter // 2  # a random start needs longer
             state.weights = trained(due[0], None, n_iter).repeat(
                 len(state.penalties), 0
             )

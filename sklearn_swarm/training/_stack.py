@@ -25,25 +25,22 @@ from ._search import LEAST_ROWS, Schedule, Search
 _SIGMA = 0.0086
 #: The penalties act, and the running mean is updated, after this many steps.
 _PERIOD = 4
-#: The share of the steps that come before the held-out rows are released.
-_TUNING_SHARE = 0.6
-#: After that, the step shrinks to this share of its length.
-_LAST_LENGTH = 0.3
-#: The step grows over this many, while the mean gradient forms.
-_WARM_UP = 20
 #: Each update of the running mean gives the latest weights this share.
 _MEAN_RATE = 0.12
+#: The step grows over this many, while the mean gradient forms.
+_WARM_UP = 20
+#: The share of the steps that come before the held-out rows are released.
+_TUNING_SHARE = 0.6
 #: For each unit of the step's length, the decay and the group lasso at penalties of 1.
 _SHRINKAGE = np.array([0.665, 0.2])
-#: The range of the members' first `alpha` and `input_alpha`.
+#: The least and the greatest of the members' first `alpha` and `input_alpha`.
 _FIRST_PENALTIES = np.array([[0.15, 3.5], [85, 48]])
-#: Most rows in a chunk. A larger batch is two, so that two threads can share it.
+#: A table of so many rows gets so many steps, on batches of so many rows.
+_ROWS, _STEPS, _BATCH = 8000, 620, 256
+#: Fewer labels than this are soon learnt, by one small layer.
+_FEW_LABELS = 1000
+#: A batch of more rows is two chunks, so that two threads can share it.
 _CHUNK_ROWS = 512
-_W2, _D = 16, 1
-_RMIN, _RL = 220, 10
-_EVERY, _NS, _SP, _SN, _CL = 2, 3, 0.4, 0.0, 0.7
-_SMALL, _W, _BMIN, _BDIV, _FA, _FMIN, _EXTRA = 1000, 32, 64, 16, 2, 0.02, 6
-_MIN_STEPS, _BASE_STEPS, _BATCH, _XL = 100, 620, 256, 0.3
 
 
 @dataclass(frozen=True)
@@ -77,43 +74,48 @@ class Stack(Search):
 
     def chunk_rows(self, table: Table) -> int:
         """A batch, or half of a large one."""
-        batch = self._batch(len(table.index))
+        batch = self.batch(len(table.index))
         if issparse(table.X) and isinstance(self.batch_size, str):
             # A step has a cost per column, beside which more rows cost little.
-            batch = max(
-                batch, min(table.X.shape[1], len(table.index) // 2, _CHUNK_ROWS)
-            )
-        return batch if batch <= _CHUNK_ROWS else batch // 2
+            roomy = min(table.X.shape[1], len(table.index) // 2, _CHUNK_ROWS)
+            batch = max(batch, roomy)
+        return batch if batch <= _CHUNK_ROWS else math.ceil(batch / 2)
+
+    def batch(self, n_rows: int) -> int:
+        """The rows that a step learns from."""
+        if not isinstance(self.batch_size, str):
+            return int(self.batch_size)
+        return round(min(max(n_rows / 16, 64), _BATCH * max(n_rows / _ROWS, 1) ** 0.3))
 
     def hidden_layers(
         self, n_rows: int, n_inputs: int, n_outputs: int, classifies: bool
     ) -> list[int]:
         """Wide input leaves room for fewer units, and many outputs need more."""
-        first = min(
-            16 if n_rows < _SMALL and classifies else _W,
-            max(8, max(10_000, 8 * n_rows) // (n_inputs + 1)),
-        )
-        if n_rows < _SMALL and classifies:
-            return [first]
-        return [first, *[min(max(_W2, n_outputs), 64)] * _D]
+        affordable = max(8, max(10_000, 8 * n_rows) // (n_inputs + 1))
+        last = min(max(16, n_outputs), 64)
+        if classifies and n_rows < _FEW_LABELS:
+            return [min(last, affordable)]
+        return [min(32, affordable), last]
 
     def tolerance(self, n_rows: int, classifies: bool) -> float:
         """The length of a run is planned, so no plateau ends it."""
         return -math.inf
 
-    def schedule(self, table: Table, n_outputs: int) -> Schedule:
+    def schedule(self, table: Table, n_outputs: int, classifies: bool) -> Schedule:
         """Strong penalties look bad early, so the first round is the longest."""
         size, n_rows = self.n_members, len(table.index)
-        low, high = _FIRST_PENALTIES * min(8000 / n_rows, 1)
-        low = low / (_RL if table.targets.dtype.kind == "f" and n_rows < 2000 else 1)
+        low, high = _FIRST_PENALTIES * min(_ROWS / n_rows, 1)
+        if not classifies and n_rows < 2000:  # small sets of numbers are often clean
+            low /= 10
         penalties = np.geomspace(low, high, size)
+        # In the order of the golden ratio's multiples, the two are unrelated.
         penalties[:, 1] = penalties[np.argsort(np.arange(size) * 0.618 % 1), 1]
-        total = _TUNING_SHARE * self._n_generations(
-            n_rows, table.targets.dtype.kind != "f"
+        total = _TUNING_SHARE * self._n_generations(n_rows, classifies)
+        rounds = [math.ceil(total * share) for share in (0.5, *[0.1] * 5)]
+        further = [math.ceil(total * 0.3)] * 6
+        return Schedule(
+            penalties, rounds, further, n_rows, self.n_ants, self.q, self.xi
         )
-        rounds = [math.ceil(total * share) for share in (0.5, 0.1, 0.1, 0.1, 0.1, 0.1)]
-        extra = [math.ceil(total * _XL)] * _EXTRA
-        return Schedule(penalties, rounds, extra, n_rows, self.n_ants, self.q, self.xi)
 
     def advance(
         self, state: State, objective: Objective, limits: Limits, due: Sequence[int]
@@ -135,12 +137,8 @@ class Stack(Search):
         callbacks: Sequence[Callable[[Step], Any]] = (),
     ) -> str | None:
         share = 1 if state.weights is None else 1 - _TUNING_SHARE
-        share *= 5 if objective.n_rows < LEAST_ROWS else 1  # they are to be fitted
-        planned = math.ceil(
-            share
-            * state.patience
-            * self._n_generations(objective.n_rows, objective.head.classifies)
-        )
+        n_generations = self._n_generations(objective.n_rows, objective.head.classifies)
+        planned = math.ceil(share * state.patience * n_generations)
         length = min(planned if limits.n_iter_no_change else math.inf, limits.max_iter)
         if validation and validation.decides:
             limits = limits._replace(tol=max(limits.tol, 0))
@@ -161,11 +159,7 @@ class Stack(Search):
         before, members = best, _Members(self, state, objective)
         settling = 1 - _TUNING_SHARE if state.weights is None else 1
         # Shorter steps fit more closely, which suits only the data of a weak penalty.
-        least = np.clip(
-            _LAST_LENGTH * (state.penalties[:, 0].mean() / _FA) ** 0.5,
-            _FMIN,
-            _LAST_LENGTH,
-        )
+        least = np.clip(0.2 * state.penalties[:, 0].mean() ** 0.5, 0.02, 0.3)
         try:
             for n in range(1, length + 1):
                 left = 1 - max(
@@ -183,19 +177,11 @@ class Stack(Search):
         finally:
             state.memory = members.memory()
 
-    def _batch(self, n_rows: int) -> int:
-        if not isinstance(self.batch_size, str):
-            return int(self.batch_size)
-        return round(
-            min(max(n_rows / _BDIV, _BMIN), _BATCH * max(n_rows / 8000, 1) ** 0.3)
-        )
-
     def _n_generations(self, n_rows: int, classifies: bool) -> float:
-        """More rows need more steps, but fewer passes."""
-        n_steps = max(
-            _BASE_STEPS * (n_rows / 8000) ** 0.4, _MIN_STEPS if classifies else _RMIN
-        )
-        n_steps *= _CL if classifies and n_rows < _SMALL else 1
+        """More rows need more steps, but fewer passes. A handful are to be fitted."""
+        n_steps = max(_STEPS * (n_rows / _ROWS) ** 0.45, 220)
+        if classifies and LEAST_ROWS <= n_rows < _FEW_LABELS:
+            n_steps = max(n_rows / 5, 70)
         return self.length * n_steps / (_PERIOD * _n_periods(n_rows))
 
 
@@ -212,10 +198,10 @@ def _inverse_root(grams: Array) -> Array:
     """
     grams = grams / (np.einsum("mii->m", grams)[:, None, None] + 1e-30)
     product = diagonal = 3.4445 * np.eye(grams.shape[1], dtype=np.float32)
-    for step in range(_NS):
+    for step in range(3):
         factor = 2.0315 * (grams @ grams) - 4.775 * grams + diagonal
         product = product @ factor if step else factor
-        grams = factor @ grams @ factor if step < _NS - 1 else grams
+        grams = factor @ grams @ factor if step < 2 else grams
     return product
 
 
@@ -252,6 +238,9 @@ class _Members:
         # Drawing normal numbers takes longer than a step, so each step reads its own
         # window of one long draw.
         self._noise = abs(rng.standard_normal(self.mean.size + 4096, np.float32))
+        # The short runs on few labels take longer steps.
+        haste = (2000 / objective.n_rows) ** 0.4 if objective.head.classifies else 1
+        self._length = _SIGMA * stack.xi * min(max(haste, 1), 2)
         self._odds = cumulative_odds(len(self.mean), stack.q)
         self._sigma, self._batches = self._spread(), self._each_batch()
 
@@ -259,18 +248,8 @@ class _Members:
         """Run one generation, with steps of that `share` of the full length."""
         totals, weight = np.zeros(len(self.mean)), 0.0
         for _ in range(_n_periods(self._objective.n_rows)):
-            n = self._objective.n_rows
-            length = (
-                _SIGMA
-                * self._stack.xi
-                * share
-                * (
-                    min((2000 / n) ** _SP, 2)
-                    if n < 2000 and self._objective.head.classifies
-                    else min(8000 / n, 1) ** _SN
-                )
-            )
-            length *= min((self.n_steps + _PERIOD) / _WARM_UP, 1)
+            warmth = min((self.n_steps + _PERIOD) / _WARM_UP, 1)
+            length = self._length * share * warmth
             for batch in islice(self._batches, _PERIOD):
                 totals += self._step(batch, length)
                 weight += self._objective.share_of(batch)
@@ -335,13 +314,15 @@ class _Members:
     def _orthogonalised(self, slopes: Array) -> Array:
         """`slopes` with each hidden layer's singular values evened out.
 
-        The matrices that do so change slowly, and are found again every few steps.
+        The matrices that do so change slowly, and are found again at every other step.
         """
         blocks = self._objective.network.blocks
         *hidden, last = self._trend_blocks if slopes is self._trend else blocks(slopes)
-        if self.n_steps % _EVERY == 0 or not self._whiteners:
+        if self.n_steps % 2 == 0 or not self._whiteners:
             self._whiteners = [_inverse_root(block.mT @ block) for block in hidden]
-        for block, whitener, out in zip(hidden, self._whiteners, self._side_blocks):
+        for block, whitener, out in zip(
+            hidden, self._whiteners, self._side_blocks, strict=False
+        ):
             np.matmul(block, whitener, out=out)
         self._side_blocks[-1][:] = last
         return self._sides
@@ -351,18 +332,18 @@ class _Members:
         weights, objective = self._weights, self._objective
         rates = length * _SHRINKAGE * np.sqrt(self._state.penalties)
         decay, lasso = rates.T[:, :, None].astype(np.float32)
-        loss = -np.expm1(-decay) * self._coefficients
+        lost = -np.expm1(-decay) * self._coefficients
         if objective.penalty.centre is not None:
-            weights -= loss * (weights - objective.penalty.centre)
+            weights -= lost * (weights - objective.penalty.centre)
             return
-        weights -= loss * weights
+        weights -= lost * weights
         columns = objective.network.blocks(weights)[0][:, :-1]
         norms = np.sqrt(np.vecdot(columns, columns) * (32 / columns.shape[2]) + 1e-18)
         columns *= np.maximum(1 - lasso / norms, 0)[:, :, None]
 
     def _each_batch(self) -> Iterator[list[Chunk]]:
         chunks = self._objective.chunks
-        size = 1 if self._stack._batch(self._objective.n_rows) <= _CHUNK_ROWS else 2
+        size = 1 if self._stack.batch(self._objective.n_rows) <= _CHUNK_ROWS else 2
         while True:
             order = self._state.rng.permutation(len(chunks))
             for start in range(0, len(order), size):

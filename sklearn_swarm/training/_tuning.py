@@ -26,8 +26,8 @@ _DETAIL_ROWS = 700
 _HELD_ROWS, _HELD_MINORITY = 4000, 500
 #: Ants may take a penalty this many times past the first ones.
 _REACH = 30
-_STEEP, _SE = 0.04, 1.5
-_DOUBT, _BUMP = 1.0, 1.1
+#: The rounds go on while the last three tenths of them cut the loss by this share.
+_STEEP = 0.04
 
 
 class Tuned(NamedTuple):
@@ -57,7 +57,9 @@ class Tuner:
             return self.untuned(encoder, table, self.alpha)
         if table.n_distinct() < LEAST_ROWS:
             return self.untuned(encoder, table, HANDFUL_ALPHA)
-        schedule = self.search.schedule(table, self.design.n_outputs)
+        schedule = self.search.schedule(
+            table, self.design.n_outputs, self.design.head.classifies
+        )
         train, held = map(table.subset, fold or self._split(encoder, table))
         if not len(held.index):  # all the rows are in one group
             return self.untuned(encoder, table, np.median(schedule.penalties[:, 0]))
@@ -139,15 +141,16 @@ class Tuner:
             )
             if over or last:
                 break
+            # A member that is within a standard error of the best is left alone.
             losers = ranking[max(len(logs) - schedule.n_ants, 1) :]
-            due, old = [ranking[0], *losers[behind[losers] > _DOUBT]], logs.copy()
+            due, old = [ranking[0], *losers[behind[losers] > 1]], logs.copy()
             for loser in due[1:]:
                 guide = old[self.rng.choice(ranking, p=odds)]  # eq. 10-12
                 sigma = schedule.xi * mean_distance(old, guide)  # eq. 14
                 logs[loser] = self.rng.normal(guide, sigma).clip(*bounds)  # eq. 13
         kept = np.sort(ranking[: self.search.n_members])
         usual, trust = np.log(schedule.penalties).mean(axis=0), belief(judge.n_rows)
-        chosen = _BUMP * np.exp(usual + trust * (odds @ logs[ranking] - usual))
+        chosen = np.exp(usual + trust * (odds @ logs[ranking] - usual))
         state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
         state.weights, state.n_evals = state.weights[kept], 0
         state.patience = spent / planned
@@ -171,7 +174,8 @@ class Tuner:
 def wants_detail(table: Table, n_outputs: int) -> bool:
     """What ``detail="auto"`` comes to. A few outputs share their rows well."""
     evidence = min(table.n_effective(), table.n_distinct()) / max(n_outputs / 8, 1)
-    return evidence >= _DETAIL_ROWS
+    # Among more columns than rows, the weights on the columns pick out the useful few.
+    return evidence >= _DETAIL_ROWS or table.X.shape[1] > evidence >= 100
 
 
 def _falls_steeply(history: dict[int, Array]) -> bool:
@@ -180,7 +184,7 @@ def _falls_steeply(history: dict[int, Array]) -> bool:
     gains = (
         history[min(history, key=lambda spent: abs(spent - 0.7 * now))] - history[now]
     )
-    doubt = _SE * gains.std() / len(gains) ** 0.5
+    doubt = 1.5 * gains.std() / len(gains) ** 0.5
     return bool(gains.mean() > max(doubt, _STEEP * history[now].mean()))
 
 
