@@ -28,7 +28,7 @@ from ._targets import signals_of
 #: The steps are irrational, so that no round number lies on the edge between two.
 _KEY_STEPS, _KEY_REACH = 300 * np.pi, 10
 #: The most mean targets or word scores of a column that indicators cannot describe.
-_MANY_SIGNALS = 12
+MANY_SIGNALS = 12
 #: The most columns that are tried for a slope that differs by level.
 _MAX_PARTNERS = 64
 #: A category whose slopes explain this share of a signal gets this many indicators.
@@ -131,7 +131,7 @@ class Encoder:
             return self
         n_codes, rows = layout(self.state["schema"])[1], table.index
         folds, weights = folds_of(table)[rows], table.weights[rows]
-        few, many = signals_of(table), signals_of(table, _MANY_SIGNALS)
+        few, many = signals_of(table), signals_of(table, MANY_SIGNALS)
         state = self.state
         if "slopes" not in state:
             state = state | self._interactions(table, folds, few)
@@ -203,7 +203,7 @@ class Encoder:
     def directions(self) -> Array:
         """For each output, the constraint on the number that it rises with, or 0."""
         state = self.state
-        if state.get("directions") is None:
+        if not np.any(state.get("directions")):
             return np.zeros(len(self.owners()), np.int8)
         signs = state["directions"][self.sources()]
         if not self.passes:  # of the blocks in between, only flags come from numbers

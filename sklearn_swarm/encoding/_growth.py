@@ -6,16 +6,18 @@ from zlib import crc32
 import numpy as np
 
 from .._utils._typing import Array
-from ._categories import FEW_LEVELS
+from ._categories import FEW_LEVELS, folds_of
 from ._cells import kind_of
-from ._encoder import Encoder
+from ._encoder import MANY_SIGNALS, Encoder
 from ._frames import columns_of, distinct, values_of
 from ._gaps import known_shares
 from ._levels import codes_of, count_levels, digest, spelling
 from ._numbers import MARGIN, learn_numbers
 from ._phrases import is_prose
-from ._reading import Schema, layout, learn_schema
+from ._prose import more_words
+from ._reading import Schema, layout, learn_schema, phrases_of
 from ._table import Table, dense_rows
+from ._targets import signals_of
 
 #: No indicator is added past this many for a column, or past twice as many in all.
 _MOST_LEVELS = 512
@@ -30,11 +32,11 @@ def grown_schema(
 
     A level is taken up when it comes a second time, since an id says nothing.
     """
+    if all(entry["kind"] == "number" for entry in schema):
+        return schema, lone
     sources, n_codes = layout(schema)
     firsts = sources.searchsorted(np.arange(len(schema)))
     empty = np.array([entry["kind"] == "empty" for entry in schema])
-    if not (n_codes.any() or empty.any()):
-        return schema, lone
     others = (dense_rows(table.X, table.index) == n_codes - 1) & (n_codes > 0)
     schema, columns = [*schema], columns_of(X)
     for n in np.flatnonzero(empty | others.any(axis=0)[firsts]):
@@ -47,7 +49,11 @@ def grown_schema(
             continue
         cells, index = distinct(columns[n])
         counts = count_levels(cells, index[table.index], entry["zone"])
-        if len(entry["levels"]) <= FEW_LEVELS and is_prose(counts):
+        if (
+            len(entry["levels"]) <= FEW_LEVELS
+            and "aliases" in entry
+            and is_prose(counts)
+        ):
             levels = {digest(name): code for name, code in entry["levels"].items()}
             if len(levels) == len(entry["levels"]):
                 schema[n] = entry | {"levels": levels, "aliases": {}, "prose": True}
@@ -69,11 +75,11 @@ def grown_schema(
 
 
 def grown(
-    encoder: Encoder, schema: Schema, table: Table, young: bool
-) -> tuple[Encoder, Array]:
-    """The encoding that also suits `table`, and each output's old place, or else -1."""
+    encoder: Encoder, schema: Schema, table: Table, young: bool, n_classes: int
+) -> tuple[Encoder, Array, Table]:
+    """The encoding for `table`, each output's old place or -1, and the rows' folds."""
     if encoder.passes:
-        return encoder, np.arange(len(schema))
+        return encoder, np.arange(len(schema)), table
     values, old = dense_rows(table.X, table.index).T, encoder.state
     places = np.arange(len(encoder.owners()))
     state, n_codes = dict(old), layout(schema)[1]
@@ -85,8 +91,7 @@ def grown(
         ends = np.array([numbers.min(axis=0), numbers.max(axis=0)])
         ends = np.r_[state["range"], ends.clip(limits["low"], limits["high"])]
         state["range"] = np.array([ends.min(axis=0), ends.max(axis=0)])
-    gaps = np.isnan(values).any(axis=1)
-    gaps[state["flagged"]] = False
+    gaps = np.setdiff1d(np.isnan(values).nonzero()[0], state["flagged"])
     owners, levels = state["level_column"], state["level"]
     for n in np.flatnonzero(n_codes):
         counts = np.bincount(values[n].astype(np.intp), minlength=n_codes[n])[:-1]
@@ -96,15 +101,37 @@ def grown(
             owners, levels = np.r_[owners, np.full(len(new), n)], np.r_[levels, new]
     start = len(state["numeric"]) + len(limits["skewed"]) * state["robust"]
     ends = start + np.cumsum([len(state["flagged"]), len(state["level"])])
-    sizes = gaps.sum(), len(levels) - len(state["level"])
+    sizes = len(gaps), len(levels) - len(state["level"])
     places = np.insert(places, np.repeat(ends, sizes), -1)
-    flagged = np.r_[state["flagged"], np.flatnonzero(gaps)]
+    flagged = np.r_[state["flagged"], gaps]
     state |= {"flagged": flagged, "level_column": owners, "level": levels}
+    if state["means"] or phrases_of(table.X):  # a row that taught them may come again
+        table = table._replace(groups=np.arange(len(table.targets)))
+        table = Encoder(state).with_folds(table)
+    if phrases_of(table.X):
+        state["words"] = _words(state.get("words", {}), table, n_classes)
+        size = len(Encoder(state).owners()) - len(places)
+        places = np.insert(
+            places, [len(places) - len(state["detail"]["end"])] * size, -1
+        )
     if "known" in old:  # what a batch at `predict` is expected to hold
         state["known"] = 0.8 * old["known"] + 0.2 * known_shares(schema, values)
     if old["weights"] is not None:
         state["weights"] = np.append(old["weights"], 1)[places]
-    return Encoder(state), places
+    return Encoder(state), places, table
+
+
+def _words(words: dict[int, Any], table: Table, n_classes: int) -> dict[int, Any]:
+    """The word scores of each column of prose, once they have learnt from `table`."""
+    rows, y = table.index, table.targets
+    # The signals must be those of all the classes, which a batch may lack.
+    signals = signals_of(
+        table._replace(targets=np.r_[y, n_classes - 1] if y.ndim == 1 else y),
+        MANY_SIGNALS,
+    )
+    batch = rows, folds_of(table)[rows], signals, table.weights[rows]
+    texts = phrases_of(table.X).items()
+    return words | {n: more_words(words.get(n), text, *batch) for n, text in texts}
 
 
 def _relaid(

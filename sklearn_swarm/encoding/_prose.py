@@ -61,6 +61,33 @@ def learn_words(
     return words | {"coefs": np.array([*coefs, coefs.mean(axis=0)], np.float16)}
 
 
+def more_words(
+    words: dict[str, Any] | None,
+    phrases: Phrases,
+    rows: Array,
+    folds: Array,
+    signals: Array,
+    weights: Array,
+) -> dict[str, Any]:
+    """`words` after one more batch, whose regression starts from their scores."""
+    if words is None:
+        return learn_words(phrases, rows, folds, signals, weights)
+    index, known = phrases.index[rows], words["terms"]
+    uses = np.bincount(_terms(phrases, words["by_word"])[np.unique(index)].indices)
+    new = np.setdiff1d(np.flatnonzero(uses > 1), known)[: _MAX_TERMS - len(known)]
+    idf = np.r_[words["idf"], 1 + np.log(len(phrases.values) / uses[new])]
+    words = words | {"terms": np.r_[known, new].astype("i4"), "idf": idf.astype("f4")}
+    coefs = np.pad(np.hstack(words["coefs"][:-1]).astype("f4"), [(0, len(new)), (0, 0)])
+    X, targets = _tf_idf(words, phrases, index), standardised(signals, weights).T
+    used = np.unique(X.indices)
+    outside = np.repeat(folds[:, None] != np.arange(N_FOLDS), len(signals), axis=1)
+    shares = (outside * (weights / weights.mean())[:, None]).astype("f4")
+    sums = shares * (_SCALE * np.tile(targets, N_FOLDS) - X @ coefs).astype("f4")
+    coefs[used] += _ridge(X[:, used], shares, sums, _ALPHAS[3], 0 * coefs[used])
+    each = np.hsplit(coefs, N_FOLDS)
+    return words | {"coefs": np.array([*each, np.mean(each, axis=0)], np.float16)}
+
+
 def word_scores(
     words: dict[str, Any], phrases: Phrases, rows: Array | slice, folds: Array | int
 ) -> Array:

@@ -569,8 +569,8 @@ class BaseMLP(SavedEstimator, ABC):
         call, stream = self._begin(True), Stream(**vars(self).get("_stream_", {}))
         targets = self._check_targets(y, sample_weight, None, None, call, **more)[0]
         counter, callback = count(1), self.callback
-        report = [lambda step: callback and callback(Progress.of(next(counter), step))]
-        penalties = self._model_["penalties"] if call.earlier else [1, 1]
+        report = [lambda s: callback(Progress.of(next(counter), s))] if callback else []
+        penalties = self._model_["penalties"] if call.earlier else [2, 2]
         state = State(call.rng, np.array([penalties], float))
         with one_thread():
             batch, encoder, earlier = self._read_batch(call, X, targets, stream)
@@ -609,13 +609,12 @@ class BaseMLP(SavedEstimator, ABC):
         if schema != encoder.state["schema"]:
             table = table._replace(X=read_rows(self, X, schema))
             stream.sort_rows(table)  # to know them again by their new codes
-        encoder, places = grown(encoder, schema, table, stream.young)
+        n_classes = len(getattr(self, "classes_", ()))
+        encoder, places, table = grown(encoder, schema, table, stream.young, n_classes)
         if earlier:
             earlier = stream.carried(earlier, encoder, places)
         elif self.detail is True and len(table.index) >= 30:
             encoder = encoder.detailed(table)
-        if encoder.state.get("means"):  # a row of the fit may come again
-            table = encoder.with_folds(table._replace(groups=np.arange(len(y))))
         batch = Batch(table, targets.mean_weight(table.index), new, held)
         return batch, encoder, earlier
 

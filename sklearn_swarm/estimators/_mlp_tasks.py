@@ -40,7 +40,7 @@ class BaseMLPClassifier(ClassifierMixin, BaseMLP):
         sample_weight: ArrayLike | None = None,
         classes: ArrayLike | None = None,
     ) -> Self:
-        """Learn from one more batch. The first call of all fixes the encoding.
+        """Learn from one more batch. It may bring new levels and ranges.
 
         Parameters
         ----------
@@ -214,7 +214,7 @@ class BaseMLPRegressor(RegressorMixin, BaseMLP):
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Learn from one more batch. The first call of all fixes the encoding.
+        """Learn from one more batch. It may bring new levels and ranges.
 
         Parameters
         ----------

@@ -8,13 +8,22 @@ mean can be trusted over a constant.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
 from .._utils._typing import Array, Matrix
-from ..encoding import Basis, Encoder, Table, TargetScaling, row_hashes
+from ..encoding import (
+    Basis,
+    Encoder,
+    Table,
+    TargetScaling,
+    layout,
+    phrases_of,
+    row_hashes,
+)
 from ..network import Objective, Penalty
 from ..optimize import ACOR
 from ._colony import Colony, cloud
@@ -34,8 +43,10 @@ _WINDOW, _HORIZON = 0.2, 100_000
 _TRUSTS = np.linspace(0, 1, 21, dtype=np.float32).clip(0.01)
 #: The bits that remember rows, and one in how many stays held out on later passes.
 _N_BITS, _HELD_EVERY = 2**18, 8
-#: A stack's step over that of a fit, its passes over a first batch and its penalties.
-_STEP, _PASSES, _PENALTY = 2.0, 4, 0.1
+#: A stack's step over that of a fit, and its passes over a first batch.
+_STEP, _PASSES = 2.2, 4
+#: Each call costs time for every weight, so a stack gets members up to about so many.
+_STACK_WEIGHTS = 50_000
 #: The tie of any other search is this multiple of the root of the summed loss.
 _STIFFNESS = 0.7
 #: The units of a column that has been constant so far, as in `Basis.fixed`.
@@ -61,6 +72,8 @@ class Stream:
     n_fitted: int = 0
     n_seen: int = 0
     n_new: int = 0
+    #: The rows that `columns` stands for.
+    n_scaled: int = 0
     #: The search's own, and the way from the model's weights to its last ones.
     memory: Any = None
     lead: Any = 0.0
@@ -73,6 +86,8 @@ class Stream:
     #: The output sums of the best constant, and the held-out loss under each trust.
     constant: Any = 0.0
     losses: Array = field(default_factory=lambda: 0.05 * (1 - _TRUSTS) ** 2)
+    #: For each date, its rows, and sums of it, its square, the targets and products.
+    dates: dict[int, Array] = field(default_factory=dict)
     #: A bit for each row's hash, and the equal pairs and all pairs within batches.
     seen: Array = field(default_factory=lambda: np.zeros(_N_BITS // 8, np.uint8))
     pairs: Array = field(default_factory=lambda: np.array([1.0, 0.0]))
@@ -92,11 +107,17 @@ class Stream:
     def _trust(self) -> float:
         return float(_TRUSTS[self.losses.argmin()])
 
+    @property
+    def _caution(self) -> float:
+        """A factor on too bold a network's penalties. More would kill its units."""
+        return 1 / max(self._trust, 0.2)
+
     def carried(self, model: Model, encoder: Encoder, places: Array) -> Model:
         """`model` at full trust, for an encoder whose outputs had those `places`."""
         model = _trusted(model, self.constant, 1 / self._trust)
         coefs, line, scales = model.coefs, model.line, model.scales or _scales(model)
-        if self.columns is None:
+        if self.columns is None and model.scales:
+            self.n_scaled = self.n_fitted
             origin, units = scales["origin"], scales["units"]
             size = 1 / np.where(units > _ASLEEP, units, np.inf)
             self.columns = np.array([origin, size, origin, origin + size])
@@ -142,12 +163,13 @@ class Stream:
         objective = whole = problem.objective(table, _chunk_rows(tuner))
         unseen = (new | held) & (self.n_seen > len(new))
         loss = self._judge(problem, whole, mean, constant, unseen)
+        kept = self._redated(problem, table, tuner.rng)
         if held.any() and not held.all():
-            kept = table._replace(index=table.index[~held])
+            kept = kept._replace(index=table.index[~held])
+        if kept is not table:
             objective = problem.objective(kept, _chunk_rows(tuner))
         stacks = isinstance(tuner.search, Stack)
-        state.penalties *= _PENALTY if stacks and not earlier else 1
-        penalties = state.penalties / max(self._trust, 0.2) ** 2
+        penalties = state.penalties * self._caution
         for n, given in enumerate([tuner.alpha, tuner.input_alpha]):
             if not isinstance(given, str):
                 state.penalties[:, n] = penalties[:, n] = given
@@ -165,24 +187,28 @@ class Stream:
         self.lead, self.memory = last - problem.weights(model), own.memory
         state.loss, state.losses, state.n_evals = loss, [loss], own.n_evals
         line = earlier.line if earlier else None
-        line = line and line._replace(share=line.share * (1 - share))
+        line = line and line._replace(share=line.share * (1 - share), span=None)
         return _trusted(model, self.constant, self._trust)._replace(line=line)
 
     def sort_rows(self, table: Table) -> tuple[Array, Array]:
         """Which rows are new, and which are not to be trained on, but only judged."""
         hashes, n_rows = row_hashes(table), len(table.index)
-        counts = np.unique(hashes, return_counts=True)[1]
-        self.pairs = self.pairs + np.array([counts @ (counts - 1), n_rows**2 - n_rows])
+        ordered = np.sort(hashes)
+        copies = (np.arange(n_rows) - ordered.searchsorted(ordered))[
+            hashes.argsort().argsort()
+        ]
+        held = ((hashes >> 32).astype(int) + copies) % _HELD_EVERY == 0
+        self.pairs = self.pairs + np.array([2 * copies.sum(), n_rows**2 - n_rows])
         # Where rows are often equal by chance, only an equal batch shows another pass.
         if common := (self.n_new + n_rows) * self.pairs[0] > self.pairs[1] / 4:
             hashes[:] = hashes.sum()
         seen, places = np.unpackbits(self.seen), hashes % _N_BITS
         new, seen[places] = seen[places] == 0, 1
         self.seen = np.packbits(seen) * (np.count_nonzero(seen) < _N_BITS / 8)
-        held = (np.arange(n_rows) if common else hashes >> 32) % _HELD_EVERY == 0
-        if not self._n_rows:
-            return new, held & (n_rows >= _FEW_ROWS)
-        return new, held & ~new & ~common
+        held &= max(n_rows, 0 if common else self.n_new) >= _FEW_ROWS
+        # Rows of a weak signal that were trained on even once would flatter the model.
+        weak = self.losses.min() > 0.8 * self.losses[0] and not common
+        return new, held if weak or not self._n_rows else held & ~new
 
     def _pose(
         self,
@@ -198,14 +224,18 @@ class Stream:
             rows = _summary(encoder.encode(table.X, part), np.ones(len(part)))
             n_rows += len(part)
             summary = _merged(summary, rows, len(part) / n_rows)
-        self.columns = _merged(self.columns, summary, weight * n_rows / self._n_rows)
+        self.n_scaled = min(self.n_scaled + n_rows, _HORIZON)
+        self.columns = _merged(self.columns, summary, weight * n_rows / self.n_scaled)
         basis, n_rows = _basis(self.columns, design, encoder), max(n_rows, _USUAL_ROWS)
         network = network_for(design, tuner.search, n_rows, basis, encoder, earlier)
         scaling = TargetScaling(log=design.head.link == "exp")
         if earlier and earlier.scales:
-            scaling = TargetScaling(
-                *earlier.scales["targets"], scaling.log, earlier.bulk
+            mean, size = earlier.scales["targets"]
+            scaling = TargetScaling(mean, size, scaling.log, earlier.bulk)
+            units = np.where(
+                basis.units > _ASLEEP, basis.units, earlier.scales["units"]
             )
+            basis = Basis.fixed(basis.origin, units)
         problem = Problem(design, encoder, basis, scaling, network)
         if earlier and len(earlier.intercepts[-1]) != design.n_outputs:
             problem.weights(earlier)  # which refuses, and says why
@@ -244,17 +274,52 @@ class Stream:
         known = size > 0 if self.n_fitted else True
         return old._replace(mean=mean, size=np.where(known, size, old.size))
 
+    def _redated(
+        self, problem: Problem, table: Table, rng: np.random.Generator
+    ) -> Table:
+        """`table` with its rows moved along the targets' trend, if time is moving on.
+
+        Within a batch a trend looks like an intercept, so the past would be forgotten.
+        """
+        schema, head = problem.encoder.state["schema"], problem.design.head
+        dates = [n for n, entry in enumerate(schema) if entry["kind"] == "date"]
+        if not dates or head.classifies or phrases_of(table.X):
+            return table
+        X, y, moved = np.array(table.X[:]), table.targets.copy(), table
+        tamed = TargetScaling.learn(table, False, head.levels).tame(table.targets)
+        for n, column in zip(dates, layout(schema)[0].searchsorted(dates), strict=True):
+            rows = table.index[~np.isnan(X[table.index, column])]
+            t, values = X[rows, column][:, None], tamed[rows]
+            sums = np.sum(np.broadcast_arrays(1, t, t**2, values, t * values), axis=1)
+            fading = math.exp(-len(rows) / _HORIZON)
+            self.dates = self.dates | {n: sums + fading * self.dates.get(n, 0)}
+            if moved is not table or not len(rows):
+                continue
+            mean, square, level, product = self.dates[n][1:] / self.dates[n][0]
+            if (variance := square - mean**2)[0] > 4 * t.var() + 1e-13 * square[0]:
+                # The dates so far, if they are evenly spread, and a quarter more.
+                shifts = (
+                    mean[0] + variance[0] ** 0.5 * rng.uniform(-1.75, 2.6, t.shape) - t
+                )
+                rises = shifts * (product - mean * level) / variance
+                X[rows, column] += shifts[:, 0]
+                y[rows] = (
+                    y[rows] * np.exp(rises / level.clip(1e-300))
+                    if problem.targets.log
+                    else y[rows] + rises
+                )
+                moved = table._replace(X=X, targets=y)
+        return moved
+
     def _weights(
         self, tuner: Tuner, problem: Problem, earlier: Model | None, young: bool
     ) -> Array:
         """The earlier model's weights on the new scales, or else random ones."""
         network, stack = problem.network, tuner.search
         if not (earlier and earlier.scales):
-            size = (
-                stack.n_members
-                if isinstance(stack, Stack) and not stack.keeps_one
-                else 1
-            )
+            alone = getattr(stack, "keeps_one", False) or problem.encoder.passes
+            size = 1 if alone else stack.n_members
+            size = min(size, _STACK_WEIGHTS // network.n_weights + 1)
             weights = network.glorot_point(tuner.rng, size) * network.coefficient_mask()
             last = network.blocks(weights)[-1]
             last *= 0.1 if isinstance(stack, Stack) else 1
@@ -313,11 +378,10 @@ class Stream:
         length = _STEP * (_USUAL_ROWS / max(self._n_rows, 500)) ** 0.5
         # A few rows make only part of a step, or their noise would decide its sign.
         part = min(objective.n_rows / min(max(self._n_rows / 8, 12), _FEW_ROWS), 1)
-        stack = replace(
-            stack, xi=stack.xi * length * part * weight, momentum=stack.momentum**part
-        )
-        # Under the decay of a longer step, the units would die.
-        state.penalties = state.penalties.repeat(len(start), 0) / max(length, 1) ** 2
+        xi, momentum = stack.xi * length * part * weight, stack.momentum**part
+        stack = replace(stack, xi=xi, momentum=momentum)
+        fading = min(max(self.n_fitted, 1000) / (self.n_fitted + self.n_new + 1), 1)
+        state.penalties = fading * state.penalties.repeat(len(start), axis=0)
         trend = state.memory[0] / weight if state.memory else 0 * start
         state.memory = 0 * start, trend, _FEW_ROWS
         one_pass = tuner.limits._replace(max_iter=math.ceil(len(objective.chunks) / 4))
@@ -325,13 +389,12 @@ class Stream:
         def passes() -> Steps:
             while True:
                 stack.advance(state, objective, one_pass, ())
-                yield Step(state.weights, state.loss, None, ranked)
-
-        def ranked() -> tuple[Array, Array]:
-            costs = objective.losses(state.weights)
-            return state.weights[costs.argsort()], np.sort(costs)
+                members: Any = state.weights
+                loss = objective.loss_of(members) if callbacks else state.loss
+                yield Step(members, loss, None, partial(_ranked, objective, members))
 
         n_passes = math.ceil(_PASSES * min(objective.n_rows / self._n_rows, 1))
+        objective.n_rows = _USUAL_ROWS  # or the stack would plan for so small a fit
         train(state, passes(), _at_most(n_passes, tuner), callbacks=callbacks)
         lead, trend, _ = state.memory
         state.memory = [trend * weight]
@@ -347,12 +410,13 @@ class Stream:
     ) -> Array:
         """Minimise a batch's loss while tied to the last weights, for the rows gone."""
         search, n_rows, network = tuner.search, plain.n_rows, plain.network
-        start = np.ravel(state.weights)
+        start = np.array(state.weights)[0]
         loss = max(plain.loss_of(start), 1e-8)
         self.loss += (
             min(n_rows / self._n_rows, 1) * (loss - self.loss) if self.loss else loss
         )
         tie = _STIFFNESS * (self._n_rows * self.loss) ** 0.5 / (n_rows * weight)
+        tie *= self._caution**2
         noise = (2 * self.loss) ** 0.5 if plain.head.quadratic else 1
         n_new = max(self.n_fitted + self.n_new, 500)
         alpha, lasso = (noise / n_new * state.penalties[0]).tolist()
@@ -371,6 +435,11 @@ class Stream:
         tied = Objective(plain.head, plain.chunks, penalty)
         search.run(state, tied, _at_most(n_iter, tuner), None, callbacks)
         return np.array(state.weights)
+
+
+def _ranked(objective: Objective, members: Array) -> tuple[Array, Array]:
+    costs = objective.losses(members)
+    return members[costs.argsort()], np.sort(costs)
 
 
 def _at_most(n_iter: int, tuner: Tuner) -> Limits:
@@ -450,5 +519,4 @@ def _scales(model: Model) -> dict[str, Any]:
     if model.link == "identity":
         targets = [model.intercepts[-1], np.hypot.reduce(abs(last), axis=0)]
     units = np.hypot.reduce(abs(first), axis=1)
-    origin = np.linalg.lstsq(first.T / (units + _ASLEEP), -model.intercepts[0])[0]
-    return {"origin": origin / (units + _ASLEEP), "units": units, "targets": targets}
+    return {"origin": 0 * units, "units": units, "targets": targets}
