@@ -24,7 +24,7 @@ from ..encoding import (
     phrases_of,
     row_hashes,
 )
-from ..network import Objective, Penalty
+from ..network import Head, Objective, Penalty
 from ..optimize import ACOR
 from ._colony import Colony, cloud
 from ._model import Model
@@ -64,6 +64,17 @@ class Batch(NamedTuple):
     held: Array
 
 
+class _Offset(Head):
+    """A head whose targets come with something to add to each row's output sums."""
+
+    def __init__(self, head: Head) -> None:
+        self._head, self.link, self.quadratic = head, head.link, head.quadratic
+
+    def rows(self, sums: Array, targets: Any, derivative: bool) -> Array:
+        sums += targets[1]
+        return self._head.rows(sums, targets[0], derivative)
+
+
 @dataclass
 class Stream:
     """What passes from batch to batch beside the model: plain arrays and numbers."""
@@ -74,7 +85,8 @@ class Stream:
     n_new: int = 0
     #: The rows that `columns` stands for.
     n_scaled: int = 0
-    #: The search's own, and the way from the model's weights to its last ones.
+    #: The kind of search, its own state, and the way from the model to its weights.
+    search: str = ""
     memory: Any = None
     lead: Any = 0.0
     #: Running means of the rows' weights and losses, and a `_summary` of the encoded
@@ -86,8 +98,10 @@ class Stream:
     #: The output sums of the best constant, and the held-out loss under each trust.
     constant: Any = 0.0
     losses: Array = field(default_factory=lambda: 0.05 * (1 - _TRUSTS) ** 2)
-    #: For each date, its rows, and sums of it, its square, the targets and products.
-    dates: dict[int, Array] = field(default_factory=dict)
+    #: Each raw column's greatest value. For those that tell the time, sums over the
+    #: rows of 1, the time, its square, the output sums and their products with it.
+    latest: Any = np.nan
+    trends: dict[int, Array] = field(default_factory=dict)
     #: A bit for each row's hash, and the equal pairs and all pairs within batches.
     seen: Array = field(default_factory=lambda: np.zeros(_N_BITS // 8, np.uint8))
     pairs: Array = field(default_factory=lambda: np.array([1.0, 0.0]))
@@ -162,17 +176,25 @@ class Stream:
         mean = self._weights(tuner, problem, earlier, young)
         objective = whole = problem.objective(table, _chunk_rows(tuner))
         unseen = (new | held) & (self.n_seen > len(new))
-        loss = self._judge(problem, whole, mean, constant, unseen)
-        kept = self._redated(problem, table, tuner.rng)
+        loss, outputs = self._judge(problem, whole, mean, constant, unseen)
+        kept, offsets = self._redated(problem, table, outputs, tuner.rng)
         if held.any() and not held.all():
             kept = kept._replace(index=table.index[~held])
         if kept is not table:
             objective = problem.objective(kept, _chunk_rows(tuner))
+        if offsets is not None:
+            pairs = zip(objective.chunks, kept.parts(_chunk_rows(tuner)), strict=True)
+            objective.chunks = [
+                c._replace(targets=(c.targets, offsets[:, part])) for c, part in pairs
+            ]
+            objective.head = _Offset(objective.head)
         stacks = isinstance(tuner.search, Stack)
         penalties = state.penalties * self._caution
         for n, given in enumerate([tuner.alpha, tuner.input_alpha]):
             if not isinstance(given, str):
                 state.penalties[:, n] = penalties[:, n] = given
+        if self.search != (name := type(tuner.search).__name__):
+            self.search, self.memory, self.lead = name, None, 0.0
         start, run = mean + self.lead, self._step if stacks else self._solve
         own = State(state.rng, penalties, start, memory=self.memory, loss=loss)
         last = start.copy()
@@ -275,41 +297,50 @@ class Stream:
         return old._replace(mean=mean, size=np.where(known, size, old.size))
 
     def _redated(
-        self, problem: Problem, table: Table, rng: np.random.Generator
-    ) -> Table:
-        """`table` with its rows moved along the targets' trend, if time is moving on.
+        self, problem: Problem, table: Table, outputs: Array, rng: np.random.Generator
+    ) -> tuple[Table, Array | None]:
+        """`table` at other times, if time is moving on, and the trend's way back.
 
         Within a batch a trend looks like an intercept, so the past would be forgotten.
+        The trend is that of the batches' mean `outputs`, which suits any loss.
         """
-        schema, head = problem.encoder.state["schema"], problem.design.head
-        dates = [n for n, entry in enumerate(schema) if entry["kind"] == "date"]
-        if not dates or head.classifies or phrases_of(table.X):
-            return table
-        X, y, moved = np.array(table.X[:]), table.targets.copy(), table
-        tamed = TargetScaling.learn(table, False, head.levels).tame(table.targets)
-        for n, column in zip(dates, layout(schema)[0].searchsorted(dates), strict=True):
-            rows = table.index[~np.isnan(X[table.index, column])]
-            t, values = X[rows, column][:, None], tamed[rows]
-            sums = np.sum(np.broadcast_arrays(1, t, t**2, values, t * values), axis=1)
-            fading = math.exp(-len(rows) / _HORIZON)
-            self.dates = self.dates | {n: sums + fading * self.dates.get(n, 0)}
-            if moved is not table or not len(rows):
-                continue
-            mean, square, level, product = self.dates[n][1:] / self.dates[n][0]
-            if (variance := square - mean**2)[0] > 4 * t.var() + 1e-13 * square[0]:
-                # The dates so far, if they are evenly spread, and a quarter more.
-                shifts = (
-                    mean[0] + variance[0] ** 0.5 * rng.uniform(-1.75, 2.6, t.shape) - t
+        state, rows = problem.encoder.state, table.index
+        if problem.encoder.passes or phrases_of(table.X):
+            return table, None
+        # A classifier's sums spread out as it learns, which is no trend.
+        spread = 1 + problem.design.head.classifies * outputs.std(axis=1).mean()
+        level = problem.targets.fold(np.zeros(1), outputs.mean(axis=1))[1] / spread
+        X, schema = np.array(table.X[:], float), state["schema"]
+        dates = np.array([entry["kind"] == "date" for entry in schema])
+        firsts = layout(schema)[0].searchsorted(np.arange(len(schema)))
+        low, high = (end.reduce(X[rows][:, firsts]) for end in (np.fmin, np.fmax))
+        ahead = (low >= self.latest) & (high > self.latest) & (len(rows) >= 10)
+        self.latest = np.fmax(self.latest, high)
+        numbers = np.array([entry["kind"] == "number" for entry in schema])
+        for n in [
+            *np.flatnonzero(dates & (low == low)),
+            *np.flatnonzero(numbers & ahead),
+        ]:
+            t = X[:, firsts[n]]
+            now, within = np.nanmean(t[rows]), np.nanvar(t[rows])
+            sums = np.array(
+                np.broadcast_arrays(1, now, now**2 + within, level, now * level)
+            )
+            before = math.exp(-len(rows) / _HORIZON) * self.trends.get(int(n), 0)
+            self.trends = self.trends | {int(n): (sums := before + len(rows) * sums)}
+            mean, square, middle, product = sums[1:] / sums[0]
+            if (variance := (square - mean**2)[0]) > 4 * within + 1e-13 * square[0]:
+                # The times so far, if they are evenly spread, and a quarter more.
+                times = mean[0] + variance**0.5 * rng.uniform(-1.75, 2.6, len(t))
+                shifts = np.nan_to_num(times - t)
+                t += shifts
+                slopes = problem.targets.unfold(
+                    (product - mean * middle) / variance, 0 * level
+                )[0]
+                return table._replace(X=X), -np.outer(spread * slopes, shifts).astype(
+                    "f4"
                 )
-                rises = shifts * (product - mean * level) / variance
-                X[rows, column] += shifts[:, 0]
-                y[rows] = (
-                    y[rows] * np.exp(rises / level.clip(1e-300))
-                    if problem.targets.log
-                    else y[rows] + rises
-                )
-                moved = table._replace(X=X, targets=y)
-        return moved
+        return table, None
 
     def _weights(
         self, tuner: Tuner, problem: Problem, earlier: Model | None, young: bool
@@ -345,24 +376,22 @@ class Stream:
         weights: Array,
         constant: Any,
         unseen: Array,
-    ) -> float:
-        """Give the batch's loss, and judge each trust on its `unseen` rows."""
-        constant = np.c_[
-            np.ravel(problem.targets.unfold(np.zeros(1), constant)[1])
-        ].astype("f4")
-        trusts, parts = _TRUSTS[:, None, None], []
+    ) -> tuple[float, Array]:
+        """Judge each trust on `unseen` rows. Give the loss and the output sums."""
+        constant = problem.targets.unfold(np.zeros(1), constant)[1]
+        constant, parts, outputs = np.c_[np.ravel(constant)].astype("f4"), [], []
         for chunk in objective.chunks:
-            sums = objective.output_sums(weights, chunk).mean(axis=0) - constant
+            outputs.append(objective.output_sums(weights, chunk).mean(axis=0))
+            sums = _TRUSTS[:, None, None] * (outputs[-1] - constant) + constant
             parts.append(
-                objective.head.rows(trusts * sums + constant, chunk.targets, False)
-                * chunk.weights
+                objective.head.rows(sums, chunk.targets, False) * chunk.weights
             )
         losses = np.hstack(parts, dtype=np.float64)
         if unseen.any():
             window = max(2 * _WINDOW * self._n_rows * unseen.mean(), _FEW_ROWS)
             gaps = losses[:, unseen].mean(axis=1) - self.losses
             self.losses = self.losses + min(unseen.sum() / window, 1) * gaps
-        return float(losses[-1].mean())
+        return float(losses[-1].mean()), np.hstack(outputs, dtype=np.float64)
 
     def _step(
         self,

@@ -259,6 +259,20 @@ def test_a_trend_is_kept_as_time_moves_on(loss):
     assert model.score(frame[2500:], y[2500:]) > 0.93
 
 
+def test_a_classifier_keeps_a_trend_in_a_column_of_seconds():
+    frame, y = shops()
+    frame["date"] = 1.6e9 + 86_400.0 * (frame.date - frame.date.min()).dt.days
+    y, order = y > np.median(y), np.argsort(frame.date[:2500])
+    model = SCGMLPClassifier(random_state=0)
+    feed(model, frame.iloc[order], y[order], classes=[False, True])
+    assert model.score(frame[2500:], y[2500:]) > 0.9
+
+
+def test_the_search_may_change_within_a_stream():
+    model = feed(Regressor(random_state=0), X[:500], Y[:500])
+    assert feed(model.set_params(batch_size=None), X, Y).score(X_TEST, Y_TEST) > 0.9
+
+
 @pytest.mark.parametrize("first", [3, 200])
 def test_words_are_learnt_from_every_batch_and_no_sentence_is_kept(first):
     rng = np.random.default_rng(0)
