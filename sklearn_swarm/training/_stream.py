@@ -16,10 +16,12 @@ from scipy.sparse import issparse
 
 from .._utils._typing import Array, Matrix
 from ..encoding import (
+    CHUNK_ROWS,
     Basis,
     Encoder,
     Table,
     TargetScaling,
+    dense_rows,
     layout,
     phrases_of,
     row_hashes,
@@ -142,9 +144,8 @@ class Stream:
             line = None
         if not np.array_equal(places, old := np.arange(len(coefs[0]))):
             lost = np.setdiff1d(old, places)  # they were constant
-            model.intercepts[0] = (
-                model.intercepts[0] + scales["origin"][lost] @ coefs[0][lost]
-            )
+            shift = scales["origin"][lost] @ coefs[0][lost]
+            model.intercepts[0] = model.intercepts[0] + shift
             self.memory, self.columns = None, _moved(self.columns, places, 1)
             if np.ndim(self.lead):
                 first, rest = np.hsplit(self.lead, [coefs[0].size // model.n_members])
@@ -152,9 +153,8 @@ class Stream:
                 self.lead = np.hstack([first.reshape(len(rest), -1), rest])
             coefs[0] = _moved(coefs[0], places)
             line = line and line._replace(encoded=_moved(line.encoded, places))
-            scales = scales | {
-                k: _moved(scales[k], places) for k in ("origin", "units")
-            }
+            moved = {k: _moved(scales[k], places) for k in ("origin", "units")}
+            scales = scales | moved
         return model._replace(encoder=encoder, line=line, scales=scales)
 
     def learn(
@@ -174,16 +174,18 @@ class Stream:
         weight /= self.weight
         problem, idle = self._pose(tuner, encoder, table, weight, earlier)
         mean = self._weights(tuner, problem, earlier, young)
-        objective = whole = problem.objective(table, _chunk_rows(tuner))
+        size = getattr(tuner.search, "batch_size", CHUNK_ROWS)
+        size = 256 if isinstance(size, str) else size
+        objective = whole = problem.objective(table, size)
         unseen = (new | held) & (self.n_seen > len(new))
         loss, outputs = self._judge(problem, whole, mean, constant, unseen)
         kept, offsets = self._redated(problem, table, outputs, tuner.rng)
         if held.any() and not held.all():
             kept = kept._replace(index=table.index[~held])
         if kept is not table:
-            objective = problem.objective(kept, _chunk_rows(tuner))
+            objective = problem.objective(kept, size)
         if offsets is not None:
-            pairs = zip(objective.chunks, kept.parts(_chunk_rows(tuner)), strict=True)
+            pairs: Any = zip(objective.chunks, kept.parts(size), strict=True)
             objective.chunks = [
                 c._replace(targets=(c.targets, offsets[:, part])) for c, part in pairs
             ]
@@ -215,10 +217,8 @@ class Stream:
     def sort_rows(self, table: Table) -> tuple[Array, Array]:
         """Which rows are new, and which are not to be trained on, but only judged."""
         hashes, n_rows = row_hashes(table), len(table.index)
-        ordered = np.sort(hashes)
-        copies = (np.arange(n_rows) - ordered.searchsorted(ordered))[
-            hashes.argsort().argsort()
-        ]
+        ranks = hashes.argsort().argsort()
+        copies = ranks - np.sort(hashes).searchsorted(hashes)
         held = ((hashes >> 32).astype(int) + copies) % _HELD_EVERY == 0
         self.pairs = self.pairs + np.array([2 * copies.sum(), n_rows**2 - n_rows])
         # Where rows are often equal by chance, only an equal batch shows another pass.
@@ -254,10 +254,8 @@ class Stream:
         if earlier and earlier.scales:
             mean, size = earlier.scales["targets"]
             scaling = TargetScaling(mean, size, scaling.log, earlier.bulk)
-            units = np.where(
-                basis.units > _ASLEEP, basis.units, earlier.scales["units"]
-            )
-            basis = Basis.fixed(basis.origin, units)
+            own, before = basis.units, earlier.scales["units"]
+            basis = Basis.fixed(basis.origin, np.where(own > _ASLEEP, own, before))
         problem = Problem(design, encoder, basis, scaling, network)
         if earlier and len(earlier.intercepts[-1]) != design.n_outputs:
             problem.weights(earlier)  # which refuses, and says why
@@ -268,11 +266,8 @@ class Stream:
         self, design: Design, table: Table, weight: float, old: TargetScaling
     ) -> TargetScaling:
         """Take in a batch's targets, for the best constant and for their scaling."""
-        head, y, weights = (
-            design.head,
-            table.targets[table.index],
-            table.weights[table.index],
-        )
+        head, y = design.head, table.targets[table.index]
+        weights = table.weights[table.index]
         share = min(weight * len(y) / min(self.n_seen, _HORIZON), 1)
         classes = np.arange(max(design.n_outputs, 2))
         values = 1.0 * (y if y.ndim == 2 else y[:, None] == classes)
@@ -284,9 +279,8 @@ class Stream:
             counts = (classes, mean) if y.ndim == 1 else (mean[None], np.ones(1))
             self.constant = head.baseline(counts[0], self.n_seen * counts[1])
             return old
-        self.constant = self.constant + share * (
-            head.baseline(y, weights) - self.constant
-        )
+        gap = head.baseline(y, weights) - self.constant
+        self.constant = self.constant + share * gap
         if old.log:
             mean, size = 0 * mean, np.where(mean > 0, mean, 1 / self.n_seen)
         if head.quadratic:
@@ -310,24 +304,20 @@ class Stream:
         # A classifier's sums spread out as it learns, which is no trend.
         spread = 1 + problem.design.head.classifies * outputs.std(axis=1).mean()
         level = problem.targets.fold(np.zeros(1), outputs.mean(axis=1))[1] / spread
-        X, schema = np.array(table.X[:], float), state["schema"]
-        dates = np.array([entry["kind"] == "date" for entry in schema])
+        X, schema = dense_rows(table.X, slice(None)).copy(), state["schema"]
+        kinds = np.array([entry["kind"] for entry in schema])
         firsts = layout(schema)[0].searchsorted(np.arange(len(schema)))
         low, high = (end.reduce(X[rows][:, firsts]) for end in (np.fmin, np.fmax))
         ahead = (low >= self.latest) & (high > self.latest) & (len(rows) >= 10)
         self.latest = np.fmax(self.latest, high)
-        numbers = np.array([entry["kind"] == "number" for entry in schema])
-        for n in [
-            *np.flatnonzero(dates & (low == low)),
-            *np.flatnonzero(numbers & ahead),
-        ]:
+        clocks = (kinds == "date") & (low == low), (kinds == "number") & ahead
+        for n in np.nonzero(clocks)[1].tolist():
             t = X[:, firsts[n]]
             now, within = np.nanmean(t[rows]), np.nanvar(t[rows])
-            sums = np.array(
-                np.broadcast_arrays(1, now, now**2 + within, level, now * level)
-            )
-            before = math.exp(-len(rows) / _HORIZON) * self.trends.get(int(n), 0)
-            self.trends = self.trends | {int(n): (sums := before + len(rows) * sums)}
+            own = np.broadcast_arrays(1, now, now**2 + within, level, now * level)
+            sums = math.exp(-len(rows) / _HORIZON) * self.trends.get(n, 0)
+            sums = sums + len(rows) * np.array(own)
+            self.trends = self.trends | {n: sums}
             mean, square, middle, product = sums[1:] / sums[0]
             if (variance := (square - mean**2)[0]) > 4 * within + 1e-13 * square[0]:
                 # The times so far, if they are evenly spread, and a quarter more.
@@ -473,11 +463,6 @@ def _ranked(objective: Objective, members: Array) -> tuple[Array, Array]:
 
 def _at_most(n_iter: int, tuner: Tuner) -> Limits:
     return Limits(min(n_iter, tuner.limits.max_iter), deadline=tuner.limits.deadline)
-
-
-def _chunk_rows(tuner: Tuner) -> int:
-    size = getattr(tuner.search, "batch_size", 2048)
-    return 256 if isinstance(size, str) else size
 
 
 def _trusted(model: Model, constant: Any, trust: float) -> Model:

@@ -162,6 +162,12 @@ def test_wide_sparse_batches_stay_sparse():
     assert isinstance(model.encoder_.transform(counts), csr_array)
 
 
+def test_narrow_sparse_batches_give_the_model_of_dense_ones():
+    forms = X[:300], csr_array(X[:300])
+    models = [feed(Regressor(random_state=0), Z, Y[:300]) for Z in forms]
+    assert_allclose(*(model.predict(X_TEST) for model in models))
+
+
 def test_the_model_does_not_grow_with_the_stream(monkeypatch):
     monkeypatch.setattr("sklearn_swarm.estimators._mlp_base._CURVE", 10)
     model = feed(Regressor(random_state=0), X, Y)
