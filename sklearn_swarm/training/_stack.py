@@ -41,6 +41,8 @@ _ROWS, _STEPS, _BATCH = 8000, 620, 256
 _FEW_LABELS = 1000
 #: A batch of more rows is two chunks, so that two threads can share it.
 _CHUNK_ROWS = 512
+#: With more inputs than this share of the rows, the lasso also joins the gradient.
+_WIDE = 0.1
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Stack(Search):
         if not classifies and n_rows < 2000:  # small sets of numbers are often clean
             low /= 10
         penalties = np.geomspace(low, high, size)
+        penalties[:, 1] *= min(n_rows / 1000, 1) ** 0.5
         # In the order of the golden ratio's multiples, the two are unrelated.
         penalties[:, 1] = penalties[np.argsort(np.arange(size) * 0.618 % 1), 1]
         total = _TUNING_SHARE * self._n_generations(n_rows, classifies)
@@ -215,7 +218,11 @@ class _Members:
             state.memory, mean = None, network.glorot_point(rng, len(state.penalties))
             mean *= network.coefficient_mask() * stack.init_scale
             last = network.blocks(mean)[-1]
-            last[:, :-1] *= 0.1
+            last[:, :-1] /= 2
+            first = network.blocks(mean)[0][:, -1]
+            first[:] = rng.normal(
+                0, 0.3, first.shape
+            )  # so that units bend in many places
             last[:, -1] = state.baseline
             self.mean = network.confined(mean)
         else:
@@ -238,9 +245,14 @@ class _Members:
         # Drawing normal numbers takes longer than a step, so each step reads its own
         # window of one long draw.
         self._noise = abs(rng.standard_normal(self.mean.size + 4096, np.float32))
-        # The short runs on few labels take longer steps.
-        haste = (2000 / objective.n_rows) ** 0.4 if objective.head.classifies else 1
-        self._length = _SIGMA * stack.xi * min(max(haste, 1), 2)
+        width = network.sizes[0] / objective.n_rows
+        self._pull: Any = None
+        if width > _WIDE and objective.penalty.centre is None:
+            self._pull = state.penalties[:, 1] * min(width / 2, 0.7) / objective.n_rows
+        # A layer of few inputs needs larger weights, and a short run must reach them.
+        few = objective.head.classifies and objective.n_rows < _FEW_LABELS
+        fan_ins = np.array(network.sizes[:-1]) + 1
+        self._scales = np.sqrt((400 if few else 32) / fan_ins).clip(1, 10).tolist()
         self._odds = cumulative_odds(len(self.mean), stack.q)
         self._sigma, self._batches = self._spread(), self._each_batch()
 
@@ -249,7 +261,7 @@ class _Members:
         totals, weight = np.zeros(len(self.mean)), 0.0
         for _ in range(_n_periods(self._objective.n_rows)):
             warmth = min((self.n_steps + _PERIOD) / _WARM_UP, 1)
-            length = self._length * share * warmth
+            length = _SIGMA * self._stack.xi * share * warmth
             for batch in islice(self._batches, _PERIOD):
                 totals += self._step(batch, length)
                 weight += self._objective.share_of(batch)
@@ -276,21 +288,22 @@ class _Members:
         return self._weights - self.mean, self._trend, self.n_steps
 
     def _spread(self) -> Array:
-        """Each weight's sigma, from the distances to a guide, with a mean of 1."""
+        """Each weight's sigma in relation to the others, from the distances to a guide."""
         sigma, sharing = np.ones_like(self.mean[0]), self._stack.sigma_sharing
         if len(self.mean) > 1:
             rank = self._odds.searchsorted(self._state.rng.random())  # eq. 10-12
             guide = self._weights[self.losses.argsort()[rank]]
-            distance = mean_distance(self._weights, guide)  # eq. 14
-            blocks = self._objective.network.blocks
-            for out, block in zip(blocks(sigma), blocks(distance), strict=True):
-                if block.any():
-                    out[:] = sharing + (1 - sharing) / block.mean() * block
+            sigma = mean_distance(self._weights, guide) + 1e-20  # eq. 14
+        blocks = self._objective.network.blocks(sigma)
+        for block, scale in zip(blocks, self._scales, strict=True):
+            block[:] = scale * (sharing + (1 - sharing) / block.mean() * block)
         return sigma
 
     def _step(self, batch: list[Chunk], length: float) -> Array:
         """Move every member by h-ACO_R's step, and give their losses before it."""
         losses, gradients = self._objective.gradients(self._weights, batch)
+        if self._pull is not None:
+            self._add_lasso(gradients, losses, self._objective.share_of(batch))
         self._trend *= self._stack.momentum
         self._trend += gradients
         slopes = self._trend
@@ -310,6 +323,19 @@ class _Members:
         if self._bounds is not None:
             self._weights.clip(*self._bounds, out=self._weights)
         return losses
+
+    def _add_lasso(self, gradients: Array, losses: Array, share: float) -> None:
+        """Add the group lasso's slope, for a batch that is that `share` of the rows.
+
+        Among many columns and few rows, noise too has a gradient of steady sign. Only
+        its size tells it from signal, so the penalty must act before the sign is taken.
+        """
+        blocks, pull = self._objective.network.blocks, self._pull * share
+        if self._objective.head.quadratic:  # the penalty follows the noise
+            pull = pull * np.sqrt(2 * losses / share)
+        columns = blocks(self._weights)[0][:, :-1]
+        pull = pull[:, None] / np.sqrt(np.vecdot(columns, columns) + 1e-3)
+        blocks(gradients)[0][:, :-1] += columns * pull.astype(np.float32)[:, :, None]
 
     def _orthogonalised(self, slopes: Array) -> Array:
         """`slopes` with each hidden layer's singular values evened out.

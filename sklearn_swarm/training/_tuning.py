@@ -175,7 +175,7 @@ def wants_detail(table: Table, n_outputs: int) -> bool:
     """What ``detail="auto"`` comes to. A few outputs share their rows well."""
     evidence = min(table.n_effective(), table.n_distinct()) / max(n_outputs / 8, 1)
     # Among more columns than rows, the weights on the columns pick out the useful few.
-    return evidence >= _DETAIL_ROWS or table.X.shape[1] > evidence >= 100
+    return evidence >= _DETAIL_ROWS or 2 * table.X.shape[1] > evidence >= 100
 
 
 def _falls_steeply(history: dict[int, Array]) -> bool:
