@@ -82,11 +82,12 @@ def grown(
         return encoder, np.arange(len(schema)), table
     values, old = dense_rows(table.X, table.index).T, encoder.state
     places = np.arange(len(encoder.owners()))
-    state, n_codes = dict(old), layout(schema)[1]
+    state, (sources, n_codes) = dict(old), layout(schema)
     if schema != old["schema"]:
         state, places = _relaid(encoder, schema, values)
     numbers = Encoder(state).numbers(table.X, table.index)
-    state["numbers"] = limits = _widened(state["numbers"], numbers, young)
+    dates = [schema[n]["kind"] == "date" for n in sources[state["numeric"]]]
+    state["numbers"] = limits = _widened(state["numbers"], numbers, dates, young)
     if "range" in state:
         ends = np.array([numbers.min(axis=0), numbers.max(axis=0)])
         ends = np.r_[state["range"], ends.clip(limits["low"], limits["high"])]
@@ -177,13 +178,16 @@ def _relaid(
     return state, np.insert(places, np.cumsum(~new)[new], -1)
 
 
-def _widened(limits: dict[str, Any], numbers: Array, young: bool) -> dict[str, Any]:
-    """Limits that hold all but a tenth of the rows at either end."""
+def _widened(
+    limits: dict[str, Any], numbers: Array, dates: list[bool], young: bool
+) -> dict[str, Any]:
+    """Limits that hold all but a tenth of the rows at either end, and later dates."""
     low, high, tail = limits["low"], limits["high"], len(numbers) // 10
     ends = np.sort(numbers, axis=0)[[tail, -1 - tail]]
     if not (tail or young):  # so few rows may all be wild
         ends = ends.clip(low - (high - low), high + (high - low))
     margin = MARGIN * (np.maximum(ends[1], high) - np.minimum(ends[0], low))
+    high = np.where(dates, np.maximum(high, ends[1] + margin), high)
     return limits | {
         "low": np.where(ends[0] < low, ends[0] - margin, low),
         "high": np.where(ends[1] > high, ends[1] + margin, high),
