@@ -298,12 +298,14 @@ class Stream:
         Within a batch a trend looks like an intercept, so the past would be forgotten.
         The trend is that of the batches' mean `outputs`, which suits any loss.
         """
-        state, rows = problem.encoder.state, table.index
+        state, head, rows = problem.encoder.state, problem.design.head, table.index
         if problem.encoder.passes or phrases_of(table.X):
             return table, None
         # A classifier's sums spread out as it learns, which is no trend.
-        spread = 1 + problem.design.head.classifies * outputs.std(axis=1).mean()
+        spread = 1 + head.classifies * outputs.std(axis=1).mean()
         level = problem.targets.fold(np.zeros(1), outputs.mean(axis=1))[1] / spread
+        if head.link == "identity" and head.levels is None:
+            level = table.targets[rows].mean(axis=0)  # which does not lag
         X, schema = dense_rows(table.X, slice(None)).copy(), state["schema"]
         kinds = np.array([entry["kind"] for entry in schema])
         firsts = layout(schema)[0].searchsorted(np.arange(len(schema)))

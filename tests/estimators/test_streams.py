@@ -313,11 +313,11 @@ def test_rare_counts_do_better_than_a_constant():
 
 def test_rows_that_are_equal_by_chance_all_count():
     rng = np.random.default_rng(0)
-    X = rng.integers(12, size=(6000, 1))
-    y = rng.random(6000) < np.where(X[:, 0] < 6, 0.2, 0.7)
+    X = rng.integers(150, size=(9000, 1))
+    y = rng.random(9000) < np.where(X[:, 0] % 2, 0.2, 0.7)  # the best loss is 0.56
     model = Classifier(categorical_features=[0], random_state=0)
-    proba = feed(model, X, y, classes=[False, True]).predict_proba(np.c_[:12])
-    assert_allclose(proba[:, 1], np.repeat([0.2, 0.7], 6), atol=0.12)
+    feed(model, X[:6000], y[:6000], 50, classes=[False, True])
+    assert log_loss(y[6000:], model.predict_proba(X[6000:])) < 0.59
 
 
 @pytest.mark.parametrize(
