@@ -7,6 +7,7 @@ import inspect
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,16 @@ def test_imports_point_down_and_use_no_private_name_of_a_library(path):
         if LAYERS.get(layer) == 1:
             assert library != "sklearn"
             assert not re.search(r"\._(validation|scoring)\.", name)
+
+
+def test_no_two_classes_share_a_name():
+    counts = Counter(
+        node.name.lstrip("_")
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_importing_the_package_imports_no_extra():

@@ -1,4 +1,4 @@
-"""What holds during every fit: all or nothing, and one thread."""
+"""What holds during every fit: all or nothing, one thread, and a progress bar."""
 
 import functools
 import sys
@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
+
+from ._extras import import_extra
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 #: Libraries' controllers, each with a number of threads.
@@ -109,3 +111,22 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         _limits.leave(lowered)
+
+
+@contextmanager
+def progress(
+    verbose: int, total: int, label: str, unit: str
+) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with the best loss after each of `total` steps."""
+    if not verbose:
+        yield lambda best_loss: None
+        return
+    tqdm = import_extra("tqdm.auto", "progress").tqdm
+    with tqdm(total=total, desc=label, unit=unit) as bar:
+
+        def step(best_loss: float) -> None:
+            bar.set_postfix_str(f"best loss {best_loss:.5g}", refresh=False)
+            bar.update()
+
+        yield step
+        bar.total = bar.n  # stopping before the limit is finishing

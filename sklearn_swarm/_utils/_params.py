@@ -1,4 +1,4 @@
-"""Rules for parameters, and the errors that name a broken one."""
+"""Rules for parameters, and the errors for a broken one or for too large a size."""
 
 import math
 import numbers
@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from ._typing import Seed
+
+#: A generous ceiling: an operating system may grant more than it can deliver.
+MAX_BYTES = 64 * 2**30
 
 
 @dataclass(frozen=True)
@@ -99,3 +102,17 @@ def make_rng(random_state: Seed) -> np.random.Generator:
     if isinstance(random_state, np.random.Generator):
         return np.random.default_rng(random_state.integers(2**31 - 1, size=4))
     return np.random.default_rng(random_state)
+
+
+def check_memory(n_bytes: int, what: str, remedy: str) -> None:
+    """Raise ValueError if `n_bytes` is over the ceiling or cannot be reserved."""
+    refusal = ValueError(
+        f"{what} would need {n_bytes / 2**30:,.1f} GiB of memory, which is more "
+        f"than is available or than the limit of {MAX_BYTES // 2**30} GiB. {remedy}"
+    )
+    if n_bytes > MAX_BYTES:
+        raise refusal
+    try:
+        np.empty(n_bytes, np.uint8)  # reserves addresses and touches no page
+    except MemoryError:
+        raise refusal from None

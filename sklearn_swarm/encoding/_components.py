@@ -8,9 +8,8 @@ from scipy.linalg import orth
 
 from .._utils._typing import Array
 from ..network import Rows
-from ._basis import Basis, Reader, whitening
+from ._basis import Basis, Reader, TargetScaling, whitening
 from ._table import Table
-from ._targets import TargetScaling
 
 #: Rounds of partial least squares, and of the search for the principal axes.
 _ROUNDS = 3

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._utils._typing import Array, Matrix
+from ._basis import signals_of
 from ._categories import (
     FEW_LEVELS,
     MAX_INDICATORS,
@@ -22,7 +23,6 @@ from ._numbers import learn_numbers, logarithms, scaled, sentinels
 from ._prose import learn_words, word_scores
 from ._reading import Schema, layout, phrases_of
 from ._table import CHUNK_ROWS, Table, dense_rows
-from ._targets import signals_of
 
 #: Folds tell numbers apart in so many steps to a scale, for so many scales each way.
 #: The steps are irrational, so that no round number lies on the edge between two.

@@ -6,18 +6,16 @@ from zlib import crc32
 import numpy as np
 
 from .._utils._typing import Array
+from ._basis import signals_of
 from ._categories import FEW_LEVELS, folds_of
-from ._cells import kind_of
+from ._cells import columns_of, distinct, kind_of, values_of
 from ._encoder import MANY_SIGNALS, Encoder
-from ._frames import columns_of, distinct, values_of
 from ._gaps import known_shares
 from ._levels import codes_of, count_levels, digest, spelling
 from ._numbers import MARGIN, learn_numbers
-from ._phrases import is_prose
-from ._prose import more_words
+from ._prose import is_prose, more_words
 from ._reading import Schema, layout, learn_schema, phrases_of
 from ._table import Table, dense_rows
-from ._targets import signals_of
 
 #: No indicator is added past this many for a column, or past twice as many in all.
 _MOST_LEVELS = 512

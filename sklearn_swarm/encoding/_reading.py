@@ -19,12 +19,21 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._utils._typing import Array, Matrix
-from ._cells import as_numbers, kind_of
+from ._cells import (
+    FEW_ROWS,
+    as_numbers,
+    columns_of,
+    distinct,
+    kind_of,
+    name_of,
+    naming,
+    values_of,
+    zone_of,
+)
 from ._dates import CALENDAR, SEASONS, calendar
-from ._frames import FEW_ROWS, columns_of, distinct, name_of, naming, values_of, zone_of
 from ._levels import codes_of, count_levels, learn_levels, level_of
 from ._parsing import learn_text, parse
-from ._phrases import Phrases, is_prose
+from ._prose import Phrases, is_prose
 
 Entry = dict[str, Any]
 Schema = list[Entry]

@@ -11,7 +11,13 @@ from sklearn.utils import Bunch, Tags, check_array
 
 from .._utils._params import check_params, one_of, real
 from .._utils._typing import Array
-from .._utils._validation import check_sample_weight, encode_labels
+from .._utils._validation import (
+    CLASS_WEIGHT,
+    check_labels,
+    check_sample_weight,
+    class_weights,
+    encode_labels,
+)
 from ..pool import (
     Plan,
     Predictions,
@@ -33,7 +39,6 @@ from ..selection import (
 from ._classifying import ProbabilisticClassifier
 from ._ensemble_base import RULES, BaseEnsemble
 from ._ensemble_docs import describe_classic, describe_classifier, describe_regressor
-from ._labels import CLASS_WEIGHT, check_labels, class_weights
 from ._mlp import SCGMLPClassifier, SCGMLPRegressor
 from ._mlp_tasks import quantiles_score
 

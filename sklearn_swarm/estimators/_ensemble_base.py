@@ -18,7 +18,7 @@ from sklearn.utils import Bunch, Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._utils._fitting import all_or_nothing, forget_fit, one_thread
+from .._utils._fitting import all_or_nothing, forget_fit, one_thread, progress
 from .._utils._migrations import SavedEstimator
 from .._utils._params import (
     N_JOBS,
@@ -31,7 +31,6 @@ from .._utils._params import (
     make_rng,
     one_of,
 )
-from .._utils._progress import progress
 from .._utils._scoring import scorer_weights
 from .._utils._typing import Array, Seed
 from .._utils._validation import check_groups, check_sample_weight

@@ -88,7 +88,7 @@ class _Ants(BaseMLP):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class _HACOR(_Ants):
+class _HACORMixin(_Ants):
     batch_size: int | str | None = "auto"
     orthogonalize: bool = True
 
@@ -106,7 +106,7 @@ class _HACOR(_Ants):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class _ACOR(_Ants):
+class _ACORMixin(_Ants):
     archive_size: int = 10
     n_ants: int = 24
     q: float = 0.01
@@ -155,7 +155,7 @@ class _SCG(BaseMLP):
 
 @describe
 @dataclass(repr=False, eq=False, kw_only=True)
-class HACORMLPClassifier(_HACOR, BaseMLPClassifier):
+class HACORMLPClassifier(_HACORMixin, BaseMLPClassifier):
     """A neural network classifier trained by h-ACO_R: the gradient's sign steers.
 
     Parameters
@@ -178,7 +178,7 @@ class HACORMLPClassifier(_HACOR, BaseMLPClassifier):
 
 @describe
 @dataclass(repr=False, eq=False, kw_only=True)
-class HACORMLPRegressor(_HACOR, BaseMLPRegressor):
+class HACORMLPRegressor(_HACORMixin, BaseMLPRegressor):
     """A neural network regressor trained by h-ACO_R: the gradient's sign steers.
 
     Parameters
@@ -201,7 +201,7 @@ class HACORMLPRegressor(_HACOR, BaseMLPRegressor):
 
 @describe
 @dataclass(repr=False, eq=False, kw_only=True)
-class ACORMLPClassifier(_ACOR, BaseMLPClassifier):
+class ACORMLPClassifier(_ACORMixin, BaseMLPClassifier):
     """A neural network classifier trained by ACO_R, with no gradient.
 
     Parameters
@@ -226,7 +226,7 @@ class ACORMLPClassifier(_ACOR, BaseMLPClassifier):
 
 @describe
 @dataclass(repr=False, eq=False, kw_only=True)
-class ACORMLPRegressor(_ACOR, BaseMLPRegressor):
+class ACORMLPRegressor(_ACORMixin, BaseMLPRegressor):
     """A neural network regressor trained by ACO_R, with no gradient.
 
     Parameters

@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils._fitting import all_or_nothing, forget_fit, one_thread
+from .._utils._fitting import all_or_nothing, forget_fit, one_thread, progress
 from .._utils._migrations import SavedEstimator
 from .._utils._params import (
     BOOLEAN,
@@ -33,7 +33,6 @@ from .._utils._params import (
     one_of,
     real,
 )
-from .._utils._progress import progress
 from .._utils._scoring import prediction_scorer, scorer_weights
 from .._utils._typing import Array, Seed
 from .._utils._validation import check_groups, check_sample_weight
@@ -48,7 +47,7 @@ from ..encoding import (
 )
 from ..inspection import guessed_shares, measured_shares, streamed_shares
 from ..network import ACTIVATIONS, LINKS, Head, Mapper
-from ..optimize._stopping import STOPPING_RULES, relative
+from ..optimize._base import STOPPING_RULES, relative
 from ..selection import take_rows
 from ..training import (
     CV,

@@ -12,10 +12,17 @@ from sklearn.utils import Tags, check_array
 
 from .._utils._params import BOOLEAN, Rule, one_of
 from .._utils._typing import Array
-from .._utils._validation import check_sample_weight, encode_labels
+from .._utils._validation import (
+    CLASS_WEIGHT,
+    check_labels,
+    check_sample_weight,
+    class_weights,
+    encode_labels,
+    label_matrix,
+    places_in,
+)
 from ..network import Head, MultiLabelLogLoss, classification_head, regression_head
 from ..selection import REGRESSION_LOSSES, SELECTION_RULES, check_domain
-from ._labels import CLASS_WEIGHT, check_labels, class_weights, label_matrix, places_in
 from ._mlp_base import BaseMLP, Targets
 
 _LOG_LINKS = "poisson", "gamma", "tweedie"

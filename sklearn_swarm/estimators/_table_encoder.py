@@ -15,6 +15,7 @@ from .._utils._fitting import all_or_nothing, one_thread
 from .._utils._migrations import SavedEstimator
 from .._utils._params import BOOLEAN, check_params, one_of
 from .._utils._typing import Array, Matrix
+from .._utils._validation import check_labels
 from ..encoding import (
     CHUNK_ROWS,
     Encoder,
@@ -32,7 +33,6 @@ from ._inputs import (
     read_rows,
     with_columns_of,
 )
-from ._labels import check_labels
 
 _RULES = {
     "categorical_features": CATEGORICAL_FEATURES,

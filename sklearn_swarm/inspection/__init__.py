@@ -8,15 +8,3 @@ from ._importances import (
     streamed_shares,
 )
 from ._shapley import SAMPLE_ROWS, BlackBox, Walks, shapley_values
-
-__all__ = [
-    "SAMPLE_ROWS",
-    "Additive",
-    "BlackBox",
-    "Walks",
-    "guessed_shares",
-    "measured_shares",
-    "shapley_values",
-    "shuffled_shares",
-    "streamed_shares",
-]

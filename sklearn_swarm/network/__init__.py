@@ -9,23 +9,3 @@ from ._activations import ACTIVATIONS, LINKS
 from ._heads import Head, MultiLabelLogLoss, classification_head, regression_head
 from ._network import DenseRows, Layers, Network, Rows, SparseRows, forward
 from ._objective import Chunk, LazyRows, Mapper, Objective, Penalty
-
-__all__ = [
-    "ACTIVATIONS",
-    "LINKS",
-    "Chunk",
-    "DenseRows",
-    "Head",
-    "Layers",
-    "LazyRows",
-    "Mapper",
-    "MultiLabelLogLoss",
-    "Network",
-    "Objective",
-    "Penalty",
-    "Rows",
-    "SparseRows",
-    "classification_head",
-    "forward",
-    "regression_head",
-]

@@ -10,8 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from ..encoding import Schema, as_table
-from ..encoding._cells import kind_of
-from ..encoding._frames import columns_of, values_of, zone_of
+from ..encoding._cells import columns_of, kind_of, values_of, zone_of
 from ._converters import ESTIMATORS, encoders_of, is_single
 from ._feed import NOTES, TIMES, places_of
 from ._graph import skl2onnx, types

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._utils._typing import Array
 from ..encoding import as_table, dense_rows
-from ..encoding._frames import columns_of, distinct, name_of, naming
+from ..encoding._cells import columns_of, distinct, name_of, naming
 from ..encoding._levels import codes_of, level_of, spelling
 from ..encoding._parsing import parse
 from ..encoding._reading import Entry, numbers_of

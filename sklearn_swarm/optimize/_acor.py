@@ -6,8 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._utils._docstrings import fill_doc
-from .._utils._memory import check_memory
-from .._utils._params import BOOLEAN, POSITIVE, check_params, integer, real
+from .._utils._params import (
+    BOOLEAN,
+    POSITIVE,
+    check_memory,
+    check_params,
+    integer,
+    real,
+)
 from .._utils._typing import Array, Seed
 from ._additions import (
     SigmaRule,

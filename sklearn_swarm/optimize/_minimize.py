@@ -22,6 +22,7 @@ from .._utils._params import (
     one_of,
 )
 from .._utils._typing import Array, Seed
+from ._base import STOPPING_RULES, Stopping
 from ._methods import CLASSES, Method, check_options
 from ._problem import (
     FUNCTION_STOPPED,
@@ -33,7 +34,6 @@ from ._problem import (
     UserFunction,
 )
 from ._search import Restarts
-from ._stopping import STOPPING_RULES, Stopping
 
 _RULES = STOPPING_RULES | {
     "fun": CALLABLE,

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
 
 from .._utils._typing import Array
-from ._base import check_bounds
-from ._stopping import Stopping
+from ._base import Stopping, check_bounds
 
 Constraint: TypeAlias = Bounds | LinearConstraint | NonlinearConstraint | dict
 #: A point's cost, and its gradient or None.

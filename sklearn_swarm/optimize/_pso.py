@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._utils._docstrings import fill_doc
-from .._utils._memory import check_memory
-from .._utils._params import POSITIVE, Rule, check_params, integer, real
+from .._utils._params import POSITIVE, Rule, check_memory, check_params, integer, real
 from .._utils._typing import Array, Seed
 from ._base import RESULT_DOC, Optimizer, check_bounds
-from ._chaos import LogisticMap
 
 Inertia = float | tuple[float, float]
 
@@ -53,6 +51,25 @@ initial : array-like of shape (n_given, n_dims), default=None
     Where the first few particles start. The others start at random.
 {RESULT_DOC.strip()}
 """
+
+
+class LogisticMap:
+    """Independent orbits of ``c = 4 c (1 - c)``, in float64 (eq. 7)."""
+
+    def __init__(self, shape: int | tuple[int, ...], rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._values = rng.random(shape)
+
+    def advance(self) -> Array:
+        """The orbits' next values, all in (0, 1]."""
+        before = self._values
+        after = 4 * before * (1 - before)
+        # Rounding can land an orbit on the fixed points 0 and 0.75, or on 1 and so 0.
+        stuck = (after == before) | (after == 0)
+        if stuck.any():
+            after[stuck] = 1 - self._rng.random(np.count_nonzero(stuck))
+        self._values = after
+        return after
 
 
 class _Swarm(Optimizer):

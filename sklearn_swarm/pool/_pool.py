@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._utils._memory import check_memory
+from .._utils._params import check_memory
 from .._utils._typing import Array, Matrix
 from ..encoding import Schema, Table, as_table, grouped, learn_schema, read
 from ..selection import LOSSES, HeldOut, take_rows

@@ -5,18 +5,3 @@ from ._losses import CLASSIFICATION_LOSSES, LOSSES, REGRESSION_LOSSES, check_dom
 from ._problem import HeldOut, take_rows
 from ._select import SELECTION_RULES, check_method, select_members
 from ._swarm import SWARM_METHODS, SwarmSettings
-
-__all__ = [
-    "CLASSIFICATION_LOSSES",
-    "COMBINERS",
-    "LOSSES",
-    "REGRESSION_LOSSES",
-    "SELECTION_RULES",
-    "SWARM_METHODS",
-    "HeldOut",
-    "SwarmSettings",
-    "check_domain",
-    "check_method",
-    "select_members",
-    "take_rows",
-]

@@ -8,8 +8,8 @@ from .._utils._params import integer, one_of, real
 from .._utils._scoring import Scoring
 from .._utils._typing import Array
 from ..optimize import ChaoticBinaryPSO, ChaoticPSO
+from ..optimize._base import STOPPING_RULES, Stopping, relative
 from ..optimize._pso import SWARM_RULES, Inertia
-from ..optimize._stopping import STOPPING_RULES, Stopping, relative
 from ._problem import Cost, MemberLimits, SelectionProblem
 
 SWARM_METHODS = ("continuous", "binary")

@@ -16,35 +16,3 @@ from ._stack import Stack
 from ._stream import Batch, Stream
 from ._threads import thread_mapper
 from ._tuning import HANDFUL_ALPHA, LEAST_ROWS, Tuned, Tuner, wants_detail
-
-__all__ = [
-    "CV",
-    "HANDFUL_ALPHA",
-    "LEAST_ROWS",
-    "Batch",
-    "Colony",
-    "ConjugateGradient",
-    "Design",
-    "Fold",
-    "Limits",
-    "Line",
-    "Model",
-    "OutputLayer",
-    "Problem",
-    "Progress",
-    "Search",
-    "Splitter",
-    "Stack",
-    "State",
-    "Step",
-    "Stream",
-    "Tuned",
-    "Tuner",
-    "Validation",
-    "belief",
-    "latest_rows",
-    "thread_mapper",
-    "train",
-    "wants_detail",
-    "within_range",
-]

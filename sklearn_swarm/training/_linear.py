@@ -12,8 +12,8 @@ from scipy.special import softmax
 from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Table, TargetScaling, dense_rows, folds_of
 from ..network import Head, Objective
+from ..optimize._base import Stopping
 from ..optimize._scg import scaled_conjugate_gradient
-from ..optimize._stopping import Stopping
 
 #: The line is fitted on about this many cells, and on at least so many rows.
 _CELLS, _LEAST_ROWS = 1_500_000, 1000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from .._utils._memory import check_memory
+from .._utils._params import check_memory
 from .._utils._typing import Array, Matrix
 from ..encoding import (
     CHUNK_ROWS,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils._typing import Array
-from ..optimize._stopping import Stopping
+from ..optimize._base import Stopping
 
 Cost = Callable[[Array], float]
 NEVER_FINITE = (

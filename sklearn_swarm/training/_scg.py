@@ -6,7 +6,7 @@ import numpy as np
 
 from .._utils._typing import Array
 from ..network import Network, Objective
-from ..optimize._chaos import LogisticMap
+from ..optimize._pso import LogisticMap
 from ..optimize._scg import scaled_conjugate_gradient
 from ._run import State, Step, Steps
 from ._search import SingleSearch, first_weights

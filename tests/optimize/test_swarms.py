@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_swarm.optimize import ChaoticBinaryPSO, ChaoticPSO
-from sklearn_swarm.optimize._chaos import LogisticMap
+from sklearn_swarm.optimize._pso import LogisticMap
 
 SHAPE = 5, 4
 
