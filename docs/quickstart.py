@@ -12,7 +12,8 @@ from sklearn_swarm import (
     PSOSelectiveEnsembleRegressor,
 )
 
-COLONY = {"q": [0.01, 0.1], "xi": [0.6, 0.9], "archive_size": [10, 20]}
+HACOR = {"q": [0.1, 0.6], "xi": [0.4, 1.0], "archive_size": [3, 12]}
+ACOR = {"q": [0.01, 0.1], "xi": [0.6, 0.9], "archive_size": [10, 20]}
 SWARM = {"method": ["binary", "continuous"]}
 
 
@@ -26,8 +27,8 @@ def raw_wine():
 
 
 for cls, name, (X, y), metric, grid in [
-    (HACORMLPClassifier, "wine, with text and gaps", raw_wine(), "accuracy", COLONY),
-    (ACORMLPClassifier, "iris", load_iris(return_X_y=True), "accuracy", COLONY),
+    (HACORMLPClassifier, "wine, with text and gaps", raw_wine(), "accuracy", HACOR),
+    (ACORMLPClassifier, "iris", load_iris(return_X_y=True), "accuracy", ACOR),
     (
         PSOSelectiveEnsembleRegressor,
         "diabetes",

@@ -22,7 +22,7 @@ from .plot._convergence import ConvergenceDisplay
 from .plot._selection import EnsembleSelectionDisplay
 from .selection import select_members
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "ACORMLPClassifier",

@@ -8,18 +8,19 @@ from ._inputs import CATEGORICAL_DOC, MONOTONIC_DOC
 #: With `loss`, these are the six parameters that most users set.
 MAIN = """
 estimators : None, "mixed", estimator or list of (str, estimator), default=None
-    The pool. None is `n_estimators` varied networks. ``"mixed"`` adds a booster,
-    two forests, a linear and a kernel model to them. One estimator is cloned
-    `n_estimators` times, each with its own seed. In a list, members that have no
-    seed are given one, and ``"drop"`` in place of an estimator leaves it out.
+    The pool. None is `n_estimators` varied networks, of which the fourth is a linear
+    model. ``"mixed"`` adds a booster, two forests and an additive model, as far as
+    they suit the task. One estimator is cloned `n_estimators` times, each with its own
+    seed. In a list, members that have no seed are given one, and ``"drop"`` in place
+    of an estimator leaves it out.
 cv : int, splitter, iterable, "auto", "prefit" or None, default=$cv
     Where the predictions to select on come from. With folds they are held-out
     predictions, and the kept members are then fitted on every row. A number gives
-    shuffled, stratified folds that keep the copies of a row together, and ``"auto"``
-    is 3 of them, or up to 6 for 250 rows or fewer. On a large table, a built-in pool
-    uses samples of the folds, and under ``"auto"`` only one or two folds. With
-    ``"prefit"``, the members are already fitted and the data only selects. None
-    selects on training error, which can overfit badly.
+    shuffled, stratified folds that keep groups and copies together, and ``"auto"`` is
+    3 of them, or up to 6 for 250 rows or fewer. Under ``"auto"``, a built-in pool uses
+    only one or two folds of a large table, and the latest quarter of a table in date
+    order. With ``"prefit"``, the members are already fitted and the data only selects.
+    None selects on training error, which can overfit badly.
 max_members : int or None, default=$max_members
     The most members to keep.
 max_time : float or None, default=$max_time
@@ -113,8 +114,9 @@ support_ : ndarray of bool of shape (n_members,)
     Which members are kept: those whose weight is not 0.
 estimators_ : list of estimators
     The kept members, fitted, in pool order. The others are not stored. A built-in
-    network of much weight is the mean of up to three alike ones, so it is wider than
-    its name says. The mixed pool's other members are pipelines after a `TableEncoder`.
+    h-ACO_R member is the mean of alike networks, the more the greater its weight, so it
+    may be wider than its name says. The mixed pool's other members are pipelines after
+    a `TableEncoder`.
 named_estimators_ : sklearn.utils.Bunch
     Each kept member by its name, and ``"drop"`` under the other names.
 members_ : dict of sequences of length n_members
@@ -128,6 +130,8 @@ loss_curve_ : list of float
     step of the selection.
 n_iter_ : int
     The number of those steps.
+columns_ : dict of lists
+    Only for the built-in pools: how each raw column was read, and what it became.
 feature_importances_ : ndarray of shape (n_features_in_,)
     Only for the built-in pools: each raw column's share in how much the predictions
     vary. The shares sum to 1.
