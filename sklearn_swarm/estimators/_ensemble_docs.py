@@ -132,7 +132,7 @@ n_iter_ : int
     The number of those steps.
 columns_ : dict of lists
     Only for the built-in pools: how each raw column was read, and what it became.
-feature_importances_ : ndarray of shape (n_features_in_,)
+feature_importances_ : ndarray of shape (n_features,)
     Only for the built-in pools: each raw column's share in how much the predictions
     vary. The shares sum to 1.
 n_features_in_ : int

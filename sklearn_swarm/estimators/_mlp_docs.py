@@ -183,7 +183,7 @@ intercepts_ : list of ndarray of shape (fan_out,)
     Each layer's intercepts.
 columns_ : dict of lists
     For ``pandas.DataFrame``: how each raw column was read, and what it became.
-feature_importances_ : ndarray of shape (n_features_in_,)
+feature_importances_ : ndarray of shape (n_features,)
     Each raw column's share in how much the predictions vary. The shares sum to 1.
 alpha_ : float
     The penalty that was used.
