@@ -1,7 +1,7 @@
 """Ant-colony neural networks and particle-swarm ensembles for scikit-learn."""
 
 from . import optimize
-from ._utils._exports import publish
+from ._utils._imports import publish
 from .estimators._ensemble import (
     ClassicEnsembleRegressor,
     PSOSelectiveEnsembleClassifier,

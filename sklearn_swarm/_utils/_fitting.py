@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
-from ._extras import import_extra
+from ._imports import import_extra
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 #: Libraries' controllers, each with a number of threads.

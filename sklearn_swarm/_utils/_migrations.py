@@ -34,9 +34,8 @@ class SavedEstimator(BaseEstimator):
                 upgrade = _ensemble_to_3 if "estimators" in state else _network_to_3
                 state = upgrade(state, defaults)
             if "_spread_" in state:
-                state["_intervals_"] = _intervals_to_4(
-                    state.pop("_spread_"), state["_loss_"]
-                )
+                spread = state.pop("_spread_")
+                state["_intervals_"] = _intervals_to_4(spread, state["_loss_"])
             if "activation" in state:
                 state = _network_to_4(state, defaults)
             state.pop("race", None)

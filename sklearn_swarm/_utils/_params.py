@@ -1,9 +1,9 @@
 """Rules for parameters, and the errors for a broken one or for too large a size."""
 
 import math
-import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def real(low: float = 0, high: float = math.inf, ends: str = "[)") -> Rule:
     """A number in an interval, whose `ends` are written as in mathematics."""
 
     def accepts(value: Any) -> bool:
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        if isinstance(value, bool) or not isinstance(value, Real):
             return False
         number = float(value)
         return (low <= number if ends[0] == "[" else low < number) and (
@@ -46,7 +46,7 @@ def integer(low: int) -> Rule:
     """An integer of at least `low`."""
     return Rule(
         f"an integer in [{low}, inf)",
-        lambda value: isinstance(value, numbers.Integral) and real(low).accepts(value),
+        lambda value: isinstance(value, Integral) and real(low).accepts(value),
     )
 
 
@@ -68,18 +68,10 @@ BOOLEAN = instance("a boolean", bool, np.bool_)
 CALLABLE = Rule("a callable", callable)
 POSITIVE = real(ends="()")
 VERBOSE = integer(0) | BOOLEAN
-N_JOBS = (
-    Rule(
-        "a non-zero integer",
-        lambda value: isinstance(value, numbers.Integral) and value != 0,
-    )
-    | NONE
-)
-SEED = (
-    integer(0)
-    | instance("a NumPy generator", np.random.RandomState, np.random.Generator)
-    | NONE
-)
+_NON_ZERO = Rule("a non-zero integer", lambda n: isinstance(n, Integral) and n != 0)
+_GENERATOR = instance("a NumPy generator", np.random.RandomState, np.random.Generator)
+N_JOBS = _NON_ZERO | NONE
+SEED = integer(0) | _GENERATOR | NONE
 
 
 def check_params(rules: Mapping[str, Rule], values: Mapping[str, Any]) -> None:

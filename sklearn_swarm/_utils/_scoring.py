@@ -19,14 +19,11 @@ from ._typing import Array
 
 Scoring: TypeAlias = str | Callable[..., float] | None
 
-SCORING = (
-    Rule(
-        "one of sklearn.metrics.get_scorer_names()",
-        lambda value: isinstance(value, str) and value in get_scorer_names(),
-    )
-    | CALLABLE
-    | NONE
+_NAMED = Rule(
+    "one of sklearn.metrics.get_scorer_names()",
+    lambda value: isinstance(value, str) and value in get_scorer_names(),
 )
+SCORING = _NAMED | CALLABLE | NONE
 
 
 def scores_classes(scoring: Scoring) -> bool:

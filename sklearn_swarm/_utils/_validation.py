@@ -11,16 +11,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from ._params import NONE, Rule, one_of, real
 from ._typing import Array
 
-CLASS_WEIGHT = (
-    Rule(
-        "a dict from labels to non-negative numbers",
-        lambda value: (
-            isinstance(value, dict) and all(map(real().accepts, value.values()))
-        ),
-    )
-    | one_of("balanced")
-    | NONE
+_BY_LABEL = Rule(
+    "a dict from labels to non-negative numbers",
+    lambda value: isinstance(value, dict) and all(map(real().accepts, value.values())),
 )
+CLASS_WEIGHT = _BY_LABEL | one_of("balanced") | NONE
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:

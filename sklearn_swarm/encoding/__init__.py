@@ -6,11 +6,10 @@ from ._cells import as_table
 from ._components import reduced
 from ._copies import copy_groups, grouped, row_hashes
 from ._encoder import Encoder, stays_sparse
-from ._gaps import LOST_COLUMNS
 from ._growth import grown, grown_schema
 from ._names import describe, output_names
-from ._prose import Phrases
 from ._reading import (
+    LOST_COLUMNS,
     Schema,
     column_names,
     layout,

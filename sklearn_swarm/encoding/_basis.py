@@ -15,10 +15,10 @@ from ._table import FIXED_SEED, Table
 Reader = Callable[[Array], Matrix]
 
 #: Columns that are non-zero in a smaller share of the rows are scaled as if they were
-#: in this share. Standardising a rare word would make it the loudest input.
+#: in this share. Standardising a rare word would make it the largest input.
 _RARE = 0.02
 #: A robustly encoded column of a smaller mean square varies only by rounding.
-_SILENT = 1e-12
+_ROUNDING = 1e-12
 #: Past this many columns, finding the principal axes costs more than it saves.
 _MOST_WHITENED = 512
 #: The rows that centre and whiten robustly encoded columns.
@@ -65,10 +65,8 @@ class Basis(NamedTuple):
         else:
             low, high = _extremes(read, table)
             shift, width = np.clip(0, low, high), high - low
-            flat = width <= np.maximum(
-                4 * np.spacing(np.maximum(-low, high)), UNDERFLOW
-            )
-            width[flat] = np.inf
+            rounding = 4 * np.spacing(np.maximum(-low, high))
+            width[width <= np.maximum(rounding, UNDERFLOW)] = np.inf
         # Columns within [-1, 1] keep zeros zero, and their moments cannot overflow.
         mean, square, filled, products = _moments(read, table, shift, width, whiten)
         origin = shift + mean * np.where(np.isinf(width), 0, width)
@@ -81,15 +79,14 @@ class Basis(NamedTuple):
         elif method is None:
             origin = np.where(np.isinf(width), origin, 0)
         units = own if units is None else np.where(units > 0, units, own)
-        columns = np.flatnonzero(square > (_SILENT if method == "auto" else 0))
+        columns = np.flatnonzero(square > (_ROUNDING if method == "auto" else 0))
         basis = cls(origin, units, columns, np.ones(len(columns)), None, shift)
         if not whiten or len(columns) < 2:
             return basis
         factors = units[columns] * width[columns]
         covariance = (products - np.outer(mean, mean))[np.ix_(columns, columns)]
-        axes, stretch = whitening(
-            covariance * np.outer(factors, factors), len(table.index)
-        )
+        covariance *= np.outer(factors, factors)
+        axes, stretch = whitening(covariance, len(table.index))
         return basis._replace(axes=axes, stretch=stretch)
 
     @classmethod
@@ -114,10 +111,8 @@ class Basis(NamedTuple):
             encoded = encoded[:, self.columns]
         if issparse(encoded):
             shift = 0 * origin if self.shift is None else self.shift[self.columns]
-            encoded, offset = (
-                _scaled(encoded, shift, 1 / units),
-                (origin - shift) * units,
-            )
+            encoded = _scaled(encoded, shift, 1 / units)
+            offset = (origin - shift) * units
             if self.axes is not None:
                 return DenseRows(encoded @ self.axes - offset @ self.axes)
             return SparseRows(encoded.astype(np.float32), offset.astype(np.float32))
@@ -133,11 +128,8 @@ class Basis(NamedTuple):
         """A first layer for encoded rows. Constant columns keep `earlier` weights."""
         if self.axes is not None:
             coef = self.axes @ coef
-        raw = (
-            np.zeros((len(self.units), coef.shape[1]))
-            if earlier is None
-            else earlier.copy()
-        )
+        shape = len(self.units), coef.shape[1]
+        raw = np.zeros(shape) if earlier is None else earlier.copy()
         raw[self.columns] = coef * self.units[self.columns, None]
         return raw, intercept - self.origin @ raw
 

@@ -78,15 +78,11 @@ class Levels:
         self, codes: Array, n_codes: int, folds: Array, weights: Array
     ) -> None:
         self._codes, self._weights = codes, weights / weights.mean()
-        cells, shape = folds.astype(np.intp) * n_codes + codes, (N_FOLDS + 1, n_codes)
+        self._shape, n_rows = (N_FOLDS + 1, n_codes), len(codes)
         known = self._weights * (codes < n_codes - 1)
-        self._shape, self._cells = (
-            shape,
-            csc_array(
-                (known, cells, np.arange(len(codes) + 1)), (np.prod(shape), len(codes))
-            ),
-        )
-        self._counts = self._sums(np.ones((1, len(codes))))
+        entries = known, folds.astype(np.intp) * n_codes + codes, np.arange(n_rows + 1)
+        self._cells = csc_array(entries, (np.prod(self._shape), n_rows))
+        self._counts = self._sums(np.ones((1, n_rows)))
 
     def means(self, signals: Array) -> Array:
         """Each level's mean of each signal, shrunk towards the overall mean."""

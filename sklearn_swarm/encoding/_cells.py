@@ -94,11 +94,8 @@ def distinct(column: Any) -> tuple[list[Any], Array]:
             found = native.unique()
             index = native.replace_strict(found, np.arange(len(found))).to_numpy()
             return found.to_list(), index
-        if (
-            library.is_pandas()
-            and isinstance(dtype, nw.String | nw.Categorical)
-            and native.dtype != object
-        ):
+        is_text = isinstance(dtype, nw.String | nw.Categorical)
+        if library.is_pandas() and is_text and native.dtype != object:
             index, found = native.array.factorize()  # a gap's place is -1
             return [*found.tolist(), None], index
         # Beside a gap, to_numpy would round long integers to floats.
@@ -182,10 +179,9 @@ def _kind_of_cell(cell: Any) -> str:
         return "duration"
     if is_number(cell):
         return "number"
+    is_date = isinstance(cell, dt.date | np.datetime64)
     is_period = hasattr(cell, "start_time")
-    return (
-        "date" if is_period or isinstance(cell, dt.date | np.datetime64) else "category"
-    )
+    return "date" if is_date or is_period else "category"
 
 
 def are_plain_numbers(values: Array) -> bool:

@@ -21,8 +21,8 @@ _LEAST_GROUPS = 25
 #: Rows are compared in this many columns at most, those with the most values.
 _MOST_COLUMNS = 20
 #: Differences are in units of a column's mean difference between any two rows. Copies
-#: differ by less than `_STEADY`, and all distances below `_TOUCHING` count as equal.
-_STEADY, _TOUCHING = 0.35, 0.02
+#: differ by less than `_CLOSE`, and all distances below `_SAME` count as equal.
+_CLOSE, _SAME = 0.35, 0.02
 #: The rows are sorted in new ways until one puts hardly any new copies side by side.
 _LEAST_ORDERS, _MOST_ORDERS = 6, 24
 
@@ -66,17 +66,15 @@ def grouped(table: Table, groups: Array | None, warn: bool) -> Table:
     """`table` with the user's `groups`, or else with its sets of copies."""
     if groups is None:
         return table._replace(groups=copy_groups(table, warn=warn))
-    return table._replace(
-        groups=np.unique(groups, return_inverse=True)[1], copies=False
-    )
+    codes = np.unique(groups, return_inverse=True)[1]
+    return table._replace(groups=codes, copies=False)
 
 
 def fingerprints(values: Array) -> Array:
     """A number for each row of `values`, which is the same just for equal rows."""
     bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-    factors = np.random.default_rng(FIXED_SEED).integers(
-        2**63, size=bits.shape[1], dtype="u8"
-    )
+    rng = np.random.default_rng(FIXED_SEED)
+    factors = rng.integers(2**63, size=bits.shape[1], dtype="u8")
     bits ^= bits >> np.uint64(31)  # round numbers differ only in their highest bits
     bits *= factors | np.uint64(1)
     bits ^= bits >> np.uint64(29)
@@ -138,8 +136,8 @@ def _near_copies(table: Table, sample: Array, rng: np.random.Generator) -> Array
     n_rows, raw = len(table.index), _values(table, sample)
     # The calendar columns of one date would outvote all the others.
     inputs = np.array(getattr(table.X, "firsts", range(raw.shape[1])))
-    richest, centre, scale = _richest_columns(raw[:, inputs])
-    columns = inputs[richest]
+    varied, centre, scale = _varied_columns(raw[:, inputs])
+    columns = inputs[varied]
     if n_rows < 2 * _LEAST_GROUPS or len(columns) < 3:
         return None
     values = _squashed(raw[:, columns], centre, scale)
@@ -154,7 +152,7 @@ def _near_copies(table: Table, sample: Array, rng: np.random.Generator) -> Array
     if len(steady) < max(3, len(columns) / 2):
         return None
     pairs = _closest_pairs(values[:, steady], n_most)
-    distances = _distances(values[:, steady], pairs).clip(_TOUCHING)
+    distances = _distances(values[:, steady], pairs).clip(_SAME)
     order = distances.argsort()
     radius, jump = _widest_gap(distances[order], n_least)
     if not radius:
@@ -164,13 +162,13 @@ def _near_copies(table: Table, sample: Array, rng: np.random.Generator) -> Array
         raw = _values(table, table.index[part])[:, columns[steady]]
         values[part] = _squashed(raw, centre[steady], scale[steady]) / unit[steady]
     leaders = _linked(values, radius, rng)
-    strangers = sample[pairs[:, order[distances[order] > radius][:500]]]
+    others = sample[pairs[:, order[distances[order] > radius][:500]]]
     # The less the sets stand apart, the more they must agree in their targets.
-    shared = _share_targets(table, leaders, strangers, most=1 - 1.5 / jump)
+    shared = _share_targets(table, leaders, others, most=1 - 1.5 / jump)
     return leaders if shared else None
 
 
-def _richest_columns(values: Array) -> tuple[Array, Array, Array]:
+def _varied_columns(values: Array) -> tuple[Array, Array, Array]:
     """The places, medians and spreads of the columns that have the most values."""
     ordered = np.sort(values, axis=0)
     n_known, n_steps = (~np.isnan(ordered)).sum(0), (ordered[1:] > ordered[:-1]).sum(0)
@@ -193,7 +191,7 @@ def _widest_gap(distances: Array, n_least: int) -> tuple[float, float]:
     jumps = distances[ends + ends // 5 + 1] / distances[ends - 1]
     jumps[jumps < 1.4 + 8 / ends] = 0  # among few pairs, chance too leaves wide gaps
     last, jump = distances[ends[jumps.argmax()] - 1], jumps.max()
-    return min(last * jump**0.5, _STEADY), jump
+    return min(last * jump**0.5, _CLOSE), jump
 
 
 def _closest_pairs(values: Array, n_pairs: int) -> Array:
@@ -217,13 +215,13 @@ def _distances(values: Array, pairs: Array) -> Array:
 def _steady_columns(values: Array, pairs: Array, n_pairs: int) -> Array:
     """The columns in which the pairs that agree best in all the others agree too."""
     differences = abs(values[pairs[0]] - values[pairs[1]]).T
-    costs = np.sqrt(np.nan_to_num(differences, nan=_STEADY))
+    costs = np.sqrt(np.nan_to_num(differences, nan=_CLOSE))
     # The worst of the others is forgiven, as it may be such as a visit's number.
     second, worst = np.sort(costs, axis=0)[-2:]
     others = costs.sum(axis=0) - worst - np.minimum(costs, second)
     others[np.isnan(differences)] = np.inf
     best = np.take_along_axis(differences, others.argpartition(n_pairs)[:, :n_pairs], 1)
-    return np.flatnonzero(best.mean(axis=1) < _STEADY)
+    return np.flatnonzero(best.mean(axis=1) < _CLOSE)
 
 
 def _linked(values: Array, radius: float, rng: np.random.Generator) -> Array:
@@ -253,8 +251,8 @@ def _linked(values: Array, radius: float, rng: np.random.Generator) -> Array:
     return _first_places(leaders)
 
 
-def _share_targets(table: Table, leaders: Array, strangers: Array, most: float) -> bool:
-    """Whether there are many sets, whose targets differ less than `strangers`' do."""
+def _share_targets(table: Table, leaders: Array, others: Array, most: float) -> bool:
+    """Whether there are many sets, whose targets differ less than in other pairs."""
     targets, sizes = table.targets, np.bincount(leaders)
     copies = np.flatnonzero(leaders != np.arange(len(leaders)))
     n_classes = len(np.unique(targets[table.index])) if targets.ndim == 1 else 1
@@ -266,6 +264,6 @@ def _share_targets(table: Table, leaders: Array, strangers: Array, most: float) 
         return False
     within, between = (
         targets[a] != targets[b] if targets.ndim == 1 else abs(targets[a] - targets[b])
-        for a, b in (table.index[np.array([copies, leaders[copies]])], strangers)
+        for a, b in (table.index[np.array([copies, leaders[copies]])], others)
     )
     return bool(len(between) and (within.mean(0) < most * between.mean(0)).any())

@@ -172,9 +172,8 @@ def _offset(zone: str | None) -> int | None:
 
 def _in_order(match: re.Match[str], order: str) -> tuple[int, int, int] | None:
     """The year, month and day of three numbers, if they can come in that order."""
-    fields = dict(
-        zip("ymd" if len(match[1]) == 4 else order, match.group(1, 3, 4), strict=True)
-    )
+    order = "ymd" if len(match[1]) == 4 else order
+    fields = dict(zip(order, match.group(1, 3, 4), strict=True))
     year, month, day = (int(fields[key]) for key in "ymd")
     if len(fields["y"]) == 2:
         year = (year - _FIRST_YEAR) % 100 + _FIRST_YEAR

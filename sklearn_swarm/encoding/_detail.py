@@ -14,15 +14,15 @@ from .._utils._typing import Array
 
 #: A column weighs ``(share of the gain over the mean share + floor) ** power``.
 _WEIGHT_FLOOR, _WEIGHT_POWER = 0.2, 0.35
-#: Each column's claim to ramps is at least this share of the mean claim.
-_CLAIM_FLOOR = 0.3
+#: This share of the mean score is added to each column's, so that all may get ramps.
+_SCORE_FLOOR = 0.3
 #: The height of a step of average gain, where a ramp's is 1.
 _STEP_HEIGHT = 0.7
 
 #: An outer ramp goes on for at most this many times its width.
 _REACH = 4
 #: More ramps than this on one column are together as large as this many.
-_CROWD = 8
+_FULL_RAMPS = 8
 
 NO_DETAIL = {
     "column": np.empty(0, np.intp),
@@ -77,21 +77,14 @@ def extended(detail: dict[str, Any], low: Array, high: Array) -> dict[str, Any]:
     np.maximum.at(most, column, end)
     ramps, width = height == 1, end - start
     reach = _REACH * width
-    start = np.where(
-        ramps & (start == least[column]), low[column].clip(start - reach, start), start
-    )
-    end = np.where(
-        ramps & (end == most[column]), high[column].clip(end, end + reach), end
-    )
-    # However many ramps a column has, a straight trend is to be cheaper without them.
-    crowd = np.bincount(column, ramps, len(low))[column]
-    height = height * np.sqrt(_CROWD / np.maximum(crowd, _CROWD))
-    return detail | {
-        "start": start,
-        "end": end,
-        "is_step": ~ramps,
-        "height": height * (end - start) / width,
-    }
+    first, last = ramps & (start == least[column]), ramps & (end == most[column])
+    start = np.where(first, low[column].clip(start - reach, start), start)
+    end = np.where(last, high[column].clip(end, end + reach), end)
+    # Many ramps are lowered, so that the penalty prefers a straight trend without them.
+    n_ramps = np.bincount(column, ramps, len(low))[column]
+    height = height * np.sqrt(_FULL_RAMPS / np.maximum(n_ramps, _FULL_RAMPS))
+    height = height * (end - start) / width
+    return detail | {"start": start, "end": end, "is_step": ~ramps, "height": height}
 
 
 def column_weights(gains: Array) -> Array:
@@ -109,19 +102,19 @@ def ramp_shares(detail: dict[str, Any], numbers: Array, out: Array) -> None:
     values.clip(0, 1, out=out)
 
 
-def _ramps(edges: list[Array], claims: Array, n_ramps: int) -> list[tuple]:
-    """Ramps between quantiles, shared among the columns in proportion to `claims`."""
+def _ramps(edges: list[Array], scores: Array, n_ramps: int) -> list[tuple]:
+    """Ramps between quantiles, shared among the columns in proportion to `scores`."""
     if not edges:
         return []
-    claims = claims + (_CLAIM_FLOOR * claims.mean() or 1)
-    seats = np.arange(2, max(map(len, edges)))
-    priority = claims[:, None] / seats * (seats < np.array([*map(len, edges)])[:, None])
+    scores = scores + (_SCORE_FLOOR * scores.mean() or 1)
+    n_edges = np.array([*map(len, edges)])
+    counts = np.arange(2, n_edges.max())
+    priority = scores[:, None] / counts * (counts < n_edges[:, None])
     best = np.argsort(-priority, axis=None, kind="stable")[:n_ramps]
     best = best[priority.flat[best] > 0]
+    columns, extras = np.unique(best // len(counts), return_counts=True)
     ramps = []
-    for column, extra in zip(
-        *np.unique(best // len(seats), return_counts=True), strict=True
-    ):
+    for column, extra in zip(columns, extras, strict=True):
         places = np.linspace(0, len(edges[column]) - 1, extra + 2)
         knots = edges[column][np.rint(places).astype(int)]
         ramps += [(column, *knots[n : n + 2], 1.0) for n in range(extra + 1)]

@@ -18,13 +18,23 @@ from ._categories import (
     folds_of,
 )
 from ._detail import NO_DETAIL, column_weights, extended, learn_detail, ramp_shares
-from ._gaps import is_gap, known_shares, lost_columns, warn_of
 from ._numbers import learn_numbers, logarithms, scaled, sentinels
 from ._prose import learn_words, word_scores
-from ._reading import Schema, layout, phrases_of
+from ._reading import (
+    Schema,
+    gap_mask,
+    known_shares,
+    layout,
+    lost_columns,
+    phrases_of,
+    warn_of_lost,
+)
 from ._table import CHUNK_ROWS, Table, dense_rows
 
-#: Folds tell numbers apart in so many steps to a scale, for so many scales each way.
+EncoderState = dict[str, Any]
+
+#: Before rows are hashed into folds, a number is rounded to this many steps for each
+#: unit of its scale, and clipped at this many units from its median.
 #: The steps are irrational, so that no round number lies on the edge between two.
 _KEY_STEPS, _KEY_REACH = 300 * np.pi, 10
 #: The most mean targets or word scores of a column that indicators cannot describe.
@@ -32,7 +42,7 @@ MANY_SIGNALS = 12
 #: The most columns that are tried for a slope that differs by level.
 _MAX_PARTNERS = 64
 #: A category whose slopes explain this share of a signal gets this many indicators.
-_STRONG, _LIFTED_CAP = 0.05, 512
+_STRONG_SHARE, _LIFTED_CAP = 0.05, 512
 
 
 def stays_sparse(X: Matrix, n_rows: int) -> bool:
@@ -50,7 +60,7 @@ class Encoder:
     there are no logarithms, sentinels or ramps. Older releases' states lack some keys.
     """
 
-    state: dict[str, Any]
+    state: EncoderState
 
     @classmethod
     def passthrough(cls, schema: Schema, directions: Array | None = None) -> "Encoder":
@@ -74,7 +84,7 @@ class Encoder:
         values = dense_rows(table.X, sample).T.copy()
         known = known_shares(schema, values)
         gaps = sum(
-            is_gap(dense_rows(table.X, part).T, n_codes).sum(axis=1)
+            gap_mask(dense_rows(table.X, part).T, n_codes).sum(axis=1)
             for part in table.in_order().parts()
         )
         levels = []
@@ -114,6 +124,12 @@ class Encoder:
     def passes(self) -> bool:
         """Whether the output is the input."""
         return "numbers" not in self.state
+
+    @property
+    def first_flag(self) -> int:
+        """The place of the output that follows the numbers and their logarithms."""
+        state = self.state
+        return len(state["numeric"]) + len(state["numbers"]["skewed"]) * state["robust"]
 
     def with_folds(self, table: Table) -> Table:
         """`table` with its folds worked out once, whatever its columns' units."""
@@ -173,10 +189,8 @@ class Encoder:
             signals_of(sample) if supervised else None,
             sample.weights[rows] / sample.weights[rows].mean(),
         )
-        owners = np.r_[
-            state["numeric"], coded, state["flagged"], marked, self._scored()
-        ]
-        weights = column_weights(np.bincount(owners, gains, len(n_codes)))
+        owners = state["numeric"], coded, state["flagged"], marked, self._scored()
+        weights = column_weights(np.bincount(np.hstack(owners), gains, len(n_codes)))
         detail = extended(detail, state["numbers"]["low"], state["numbers"]["high"])
         encoder = Encoder(state | {"detail": detail})
         return Encoder(encoder.state | {"weights": weights[encoder.owners()]})
@@ -207,9 +221,7 @@ class Encoder:
             return np.zeros(len(self.owners()), np.int8)
         signs = state["directions"][self.sources()]
         if not self.passes:  # of the blocks in between, only flags come from numbers
-            start = len(state["numeric"])
-            start += len(state["numbers"]["skewed"]) * state["robust"]
-            signs[start : start + len(state["flagged"])] = 0
+            signs[self.first_flag : self.first_flag + len(state["flagged"])] = 0
         return signs
 
     def linear_columns(self) -> Array:
@@ -217,15 +229,12 @@ class Encoder:
         state, n_outputs = self.state, len(self.owners())
         if self.passes:
             return np.arange(n_outputs)
-        start = (
-            len(state["numeric"]) + len(state["numbers"]["skewed"]) * state["robust"]
-        )
-        return np.arange(start, n_outputs - len(state["detail"]["column"]))
+        return np.arange(self.first_flag, n_outputs - len(state["detail"]["column"]))
 
     def numbers(self, X: Matrix, rows: Array | slice) -> Matrix:
         """The numeric columns, unclipped, with gaps and sentinels at the median."""
         if self.passes:
-            return self.unweighted(X, rows)
+            return self.encode(X, rows)
         return self._filled(dense_rows(X, rows).T).T
 
     def number_sources(self) -> Array:
@@ -240,27 +249,6 @@ class Encoder:
         dtype: type = np.float64,
     ) -> Matrix:
         """The encoded `rows` of `X`. Training rows give their `folds`."""
-        encoded = self.unweighted(X, rows, folds, dtype)
-        if (scale := self.column_scale()) is not None:
-            encoded *= scale.astype(dtype)
-        return encoded
-
-    def column_scale(self) -> Array | None:
-        """The factors that turn `unweighted` columns into encoded ones, if any."""
-        if self.passes or self.state["weights"] is None:
-            return None
-        factors, heights = self.state["weights"].copy(), self.state["detail"]["height"]
-        factors[len(factors) - len(heights) :] *= heights
-        return factors
-
-    def unweighted(
-        self,
-        X: Matrix,
-        rows: Array | slice,
-        folds: Array | int = N_FOLDS,
-        dtype: type = np.float64,
-    ) -> Matrix:
-        """`encode`, but for a factor on each column, which a layer can absorb."""
         state = self.state
         if self.passes:
             part = X[rows]
@@ -276,12 +264,13 @@ class Encoder:
             np.maximum(numbers, state["range"][0][:, None], out=numbers)
             np.minimum(numbers, state["range"][1][:, None], out=numbers)
         blocks = self._blocks(values, numbers) + self._scores(X, rows, values, folds)
-        n_plain = sum(map(len, blocks))
-        encoded: Array = np.empty(
-            (n_plain + len(state["detail"]["start"]), values.shape[1]), dtype
-        )
+        n_plain, heights = sum(map(len, blocks)), state["detail"]["height"]
+        encoded: Array = np.empty((n_plain + len(heights), values.shape[1]), dtype)
         np.concatenate(blocks, out=encoded[:n_plain])
         ramp_shares(state["detail"], numbers, encoded[n_plain:])
+        if state["weights"] is not None:
+            scale = state["weights"] * np.r_[np.ones(n_plain), heights]
+            encoded *= scale.astype(dtype)[:, None]
         return encoded.T
 
     def shifted_columns(self, table: Table) -> Array:
@@ -311,7 +300,7 @@ class Encoder:
             shares = used()
             lost = lost[shares[lost] >= min(0.02, 0.25 / len(shares))]
         if places := lost.tolist():
-            warn_of([n if names is None else names[n] for n in places])
+            warn_of_lost([n if names is None else names[n] for n in places])
 
     def _blocks(self, values: Array, numbers: Array) -> list[Array]:
         """The blocks that come before those that the targets taught."""
@@ -338,15 +327,11 @@ class Encoder:
     def _scored(self) -> Array:
         """The owners of the columns of `_scores`."""
         state, words = self.state, self.state.get("words", {})
-        sizes = [
-            *map(len, state["means"]),
-            *(w["coefs"].shape[2] for w in words.values()),
-        ]
+        sizes = [len(means) for means in state["means"]]
+        sizes += [each["coefs"].shape[2] for each in words.values()]
         return np.repeat(np.array([*state["mean_column"], *words], np.intp), sizes or 0)
 
-    def _interactions(
-        self, table: Table, folds: Array, signals: Array
-    ) -> dict[str, Any]:
+    def _interactions(self, table: Table, folds: Array, signals: Array) -> EncoderState:
         """Slopes and further indicators for the capped categories that interact."""
         n_codes, columns = layout(self.state["schema"])[1], self._many_levelled()
         owners, levels = self.state["level_column"], self.state["level"]
@@ -363,7 +348,7 @@ class Encoder:
             sums = Levels(codes, n_codes[n], folds[: len(rows)], table.weights[rows])
             found = sums.interactions(signals[:, : len(rows)], x)
             slopes[place] = [(signal, int(partners[k])) for signal, k in found]
-            if max(found.values(), default=0) > _STRONG:
+            if max(found.values(), default=0) > _STRONG_SHARE:
                 more = common_levels(codes, n_codes[n], _LIFTED_CAP)
                 more = np.setdiff1d(more, levels[owners == n])
                 owners = np.r_[owners, np.full(len(more), n)]

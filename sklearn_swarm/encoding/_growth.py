@@ -9,12 +9,18 @@ from .._utils._typing import Array
 from ._basis import signals_of
 from ._categories import FEW_LEVELS, folds_of
 from ._cells import columns_of, distinct, kind_of, values_of
-from ._encoder import MANY_SIGNALS, Encoder
-from ._gaps import known_shares
+from ._encoder import MANY_SIGNALS, Encoder, EncoderState
 from ._levels import codes_of, count_levels, digest, spelling
 from ._numbers import MARGIN, learn_numbers
 from ._prose import is_prose, more_words
-from ._reading import Schema, layout, learn_schema, phrases_of
+from ._reading import (
+    Schema,
+    first_columns,
+    known_shares,
+    layout,
+    learn_schema,
+    phrases_of,
+)
 from ._table import Table, dense_rows
 
 #: No indicator is added past this many for a column, or past twice as many in all.
@@ -33,7 +39,7 @@ def grown_schema(
     if all(entry["kind"] == "number" for entry in schema):
         return schema, lone
     sources, n_codes = layout(schema)
-    firsts = sources.searchsorted(np.arange(len(schema)))
+    firsts = first_columns(sources)
     empty = np.array([entry["kind"] == "empty" for entry in schema])
     others = (dense_rows(table.X, table.index) == n_codes - 1) & (n_codes > 0)
     schema, columns = [*schema], columns_of(X)
@@ -47,11 +53,8 @@ def grown_schema(
             continue
         cells, index = distinct(columns[n])
         counts = count_levels(cells, index[table.index], entry["zone"])
-        if (
-            len(entry["levels"]) <= FEW_LEVELS
-            and "aliases" in entry
-            and is_prose(counts)
-        ):
+        few = len(entry["levels"]) <= FEW_LEVELS
+        if few and "aliases" in entry and is_prose(counts):
             levels = {digest(name): code for name, code in entry["levels"].items()}
             if len(levels) == len(entry["levels"]):
                 schema[n] = entry | {"levels": levels, "aliases": {}, "prose": True}
@@ -82,7 +85,7 @@ def grown(
     places = np.arange(len(encoder.owners()))
     state, (sources, n_codes) = dict(old), layout(schema)
     if schema != old["schema"]:
-        state, places = _relaid(encoder, schema, values)
+        state, places = _remapped(encoder, schema, values)
     numbers = Encoder(state).numbers(table.X, table.index)
     dates = [schema[n]["kind"] == "date" for n in sources[state["numeric"]]]
     state["numbers"] = limits = _widened(state["numbers"], numbers, dates, young)
@@ -98,7 +101,7 @@ def grown(
         room = min(_MOST_LEVELS - sum(owners == n), 2 * _MOST_LEVELS - len(owners))
         if len(new := np.flatnonzero(counts)[: max(room, 0)]):
             owners, levels = np.r_[owners, np.full(len(new), n)], np.r_[levels, new]
-    start = len(state["numeric"]) + len(limits["skewed"]) * state["robust"]
+    start = Encoder(state).first_flag
     ends = start + np.cumsum([len(state["flagged"]), len(state["level"])])
     sizes = len(gaps), len(levels) - len(state["level"])
     places = np.insert(places, np.repeat(ends, sizes), -1)
@@ -110,9 +113,8 @@ def grown(
     if phrases_of(table.X):
         state["words"] = _words(state.get("words", {}), table, n_classes)
         size = len(Encoder(state).owners()) - len(places)
-        places = np.insert(
-            places, [len(places) - len(state["detail"]["end"])] * size, -1
-        )
+        first_ramp = len(places) - len(state["detail"]["end"])
+        places = np.insert(places, [first_ramp] * size, -1)
     if "known" in old:  # what a batch at `predict` is expected to hold
         state["known"] = 0.8 * old["known"] + 0.2 * known_shares(schema, values)
     if old["weights"] is not None:
@@ -124,18 +126,16 @@ def _words(words: dict[int, Any], table: Table, n_classes: int) -> dict[int, Any
     """The word scores of each column of prose, once they have learnt from `table`."""
     rows, y = table.index, table.targets
     # The signals must be those of all the classes, which a batch may lack.
-    signals = signals_of(
-        table._replace(targets=np.r_[y, n_classes - 1] if y.ndim == 1 else y),
-        MANY_SIGNALS,
-    )
+    padded = np.r_[y, n_classes - 1] if y.ndim == 1 else y
+    signals = signals_of(table._replace(targets=padded), MANY_SIGNALS)
     batch = rows, folds_of(table)[rows], signals, table.weights[rows]
     texts = phrases_of(table.X).items()
     return words | {n: more_words(words.get(n), text, *batch) for n, text in texts}
 
 
-def _relaid(
+def _remapped(
     encoder: Encoder, schema: Schema, values: Array
-) -> tuple[dict[str, Any], Array]:
+) -> tuple[EncoderState, Array]:
     """The state under a grown schema. Columns that were empty start afresh."""
     old = encoder.state
     (before, n_before), (sources, n_codes) = layout(old["schema"]), layout(schema)

@@ -65,12 +65,9 @@ def spelling(name: str, zone: str | None) -> str:
 def count_levels(cells: list[Any], index: Array, zone: str | None) -> Counter[str]:
     """How often each level occurs in the rows that have these places among `cells`."""
     counts: Counter[str] = Counter()
-    totals = np.bincount(index % len(cells))
+    totals, entry = np.bincount(index % len(cells)), {"aliases": {}, "zone": zone}
     for cell, count in zip(cells, totals.tolist(), strict=False):
-        if (
-            count
-            and (name := level_of(cell, {"aliases": {}, "zone": zone})) is not None
-        ):
+        if count and (name := level_of(cell, entry)) is not None:
             counts[name] = counts.get(name, 0) + count
     return counts
 
@@ -89,10 +86,8 @@ def learn_levels(counts: Counter[str], zone: str | None, prose: bool) -> dict[st
         return {"levels": levels, "aliases": {}, "prose": True}
     kept.sort(key=counts.__getitem__)  # the commonest has the last word
     spelt = {spelling(name, zone): levels[name] for name in kept}
-    return {
-        "levels": levels,
-        "aliases": {k: spelt[k] for k in spelt if k not in levels},
-    }
+    aliases = {name: code for name, code in spelt.items() if name not in levels}
+    return {"levels": levels, "aliases": aliases}
 
 
 def codes_of(names: Sequence[str | None], entry: dict[str, Any]) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._encoder import Encoder
-from ._reading import column_names, layout
+from ._reading import column_names, first_columns, layout
 
 
 def output_names(encoder: Encoder, inputs: Sequence[str]) -> list[str]:
@@ -18,22 +18,19 @@ def describe(encoder: Encoder, inputs: Sequence[str]) -> dict[str, list[Any]]:
     """The table of `columns_`, with an entry for each raw column."""
     state, schema = encoder.state, encoder.state["schema"]
     sources = layout(schema)[0]
-    firsts = sources.searchsorted(np.arange(len(schema)))
     gaps = state.get("gaps", np.full(len(sources), np.nan))
     parts: list[list[str]] = [[] for _ in schema]
-    for source, (part, _) in zip(
-        encoder.sources(), _outputs(encoder, inputs), strict=True
-    ):
+    outputs = _outputs(encoder, inputs)
+    for source, (part, _) in zip(encoder.sources(), outputs, strict=True):
         parts[source].append(part)
     marks: list[list[float]] = [[] for _ in schema]
-    for column, value in (
-        () if encoder.passes else zip(*encoder.sentinels(), strict=True)
-    ):
-        marks[sources[column]].append(float(value))
+    if not encoder.passes:
+        for column, value in zip(*encoder.sentinels(), strict=True):
+            marks[sources[column]].append(float(value))
     return {
         "name": [*map(str, inputs)],
         "kind": ["text" if "prose" in entry else entry["kind"] for entry in schema],
-        "gaps": gaps[firsts].tolist(),
+        "gaps": gaps[first_columns(sources)].tolist(),
         "levels": [len(entry.get("levels", ())) for entry in schema],
         "sentinels": marks,
         "n_encoded": [*map(len, parts)],
@@ -67,9 +64,8 @@ def _outputs(encoder: Encoder, inputs: Sequence[str]) -> list[tuple[str, str]]:
         slopes = state["slopes"][place] if "slopes" in state else []
         n_means = len(state["means"][place]) - len(slopes)
         outputs += _numbered("mean target", stems[n], n_means)
-        outputs += [
-            ("slope", f"{stems[n]} slope on {outputs[x][1]}") for _, x in slopes
-        ]
+        for _, partner in slopes:
+            outputs.append(("slope", f"{stems[n]} slope on {outputs[partner][1]}"))
     for n, words in state.get("words", {}).items():
         outputs += _numbered("word score", stems[n], words["coefs"].shape[2])
     steps = detail.get("is_step", np.zeros(len(detail["column"]), bool))
@@ -93,12 +89,10 @@ def _numbered(part: str, stem: str, count: int) -> list[tuple[str, str]]:
 
 def _number(low: float, high: float) -> str:
     """The shortest way to write a value from `low` up to, but not including, `high`."""
-    tries = (
-        float(f"{x:.{n}g}") for n in range(1, 18) for x in (0, low / 2 + high / 2, low)
-    )
-    return repr(next((x for x in tries if low <= x < high), float(low))).removesuffix(
-        ".0"
-    )
+    values = 0, low / 2 + high / 2, low
+    rounded = (float(f"{x:.{n}g}") for n in range(1, 18) for x in values)
+    shortest = next((x for x in rounded if low <= x < high), float(low))
+    return repr(shortest).removesuffix(".0")
 
 
 def _time(low: float, high: float) -> str:

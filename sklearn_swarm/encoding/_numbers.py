@@ -28,9 +28,8 @@ def learn_numbers(values: Array) -> dict[str, Any]:
     counts = np.count_nonzero(ordered == ordered, axis=1)
     ordered[counts == 0] = 0
     shares = [0, _TAIL, 0.05, 0.5, 0.95, 1 - _TAIL, 1]
-    least, low, lower, median, upper, high, most = _quantiles(
-        ordered, 0, counts, shares
-    )
+    quantiles = _quantiles(ordered, 0, counts, shares)
+    least, low, lower, median, upper, high, most = quantiles
     # The spread ignores the values at the median, which may be nearly all of them.
     distances = np.sort(abs(ordered - median[:, None]), axis=1)
     ties = np.count_nonzero(distances == 0, axis=1)
@@ -42,9 +41,8 @@ def learn_numbers(values: Array) -> dict[str, Any]:
     unseen = _FENCE / np.maximum(counts, 1)  # a few rows show little of the range
     margin = np.where(flat, _FENCE * spread, (MARGIN + unseen) * (high - low))
     low, high = low - margin, high + margin
-    unit = (ordered.clip(low[:, None], high[:, None]) - median[:, None]) / spread[
-        :, None
-    ]
+    clipped = ordered.clip(low[:, None], high[:, None])
+    unit = (clipped - median[:, None]) / spread[:, None]
     skewed = (upper - median > _SKEW * (median - lower)) & (distances[:, -1] != spread)
     skewed &= ~flat & (np.count_nonzero(np.diff(ordered) > 0, axis=1) >= 8)
     return {
@@ -85,10 +83,9 @@ def scaled(numbers: dict[str, Any], values: Array) -> Array:
 
 def logarithms(numbers: dict[str, Any], values: Array) -> Array:
     """The logarithm of each skewed column's distance from its low end, scaled."""
-    ratios = values[numbers["skewed"]] - numbers["log_origin"][:, None]
-    ratios = (
-        ratios.clip(0, numbers["log_reach"][:, None]) / numbers["log_unit"][:, None]
-    )
+    offsets = values[numbers["skewed"]] - numbers["log_origin"][:, None]
+    offsets = offsets.clip(0, numbers["log_reach"][:, None])
+    ratios = offsets / numbers["log_unit"][:, None]
     return np.log(ratios + 1) / numbers["log_scale"][:, None]
 
 

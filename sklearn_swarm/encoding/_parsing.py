@@ -23,6 +23,7 @@ PATTERNS = {
     r"(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)?)?",
 }
 IS_PLAIN = {kind: re.compile(pattern).fullmatch for kind, pattern in PATTERNS.items()}
+_PLAIN_STYLE = {"point": ".", "unit": "", "order": "ymd", "offsets": []}
 #: Longer text is no number and no date.
 LONGEST = 100
 
@@ -93,9 +94,8 @@ def read_number(text: str, style: Style) -> tuple[float, bool]:
         return np.nan, False
     before, digits, exponent, after = match.groups("")
     points = [p for p in (style["point"], *".,") if _WITH_POINT[p](digits)]
-    if not points or (
-        style["unit"] is not None and _unit(after) not in ("", style["unit"])
-    ):
+    unit = style["unit"]
+    if not points or (unit is not None and _unit(after) not in ("", unit)):
         return np.nan, False
     number = float(digits.translate(_MARKS[points[0]]) + exponent)
     owed = ("(" in before and ")" in after) or (after == "-" and digits[-1].isdigit())
@@ -175,9 +175,7 @@ def _are_codes(counts: Counter[str]) -> bool:
 def parse(cells: list[Any], entry: dict[str, Any], name: Any) -> Array:
     """The numbers or seconds of a column's distinct cells. Other text is a gap."""
     kind = "number" if entry["kind"] == "category" else entry["kind"]
-    style = entry.get(
-        "style", {"point": ".", "unit": "", "order": "ymd", "offsets": []}
-    )
+    style = entry.get("style", _PLAIN_STYLE)
     read, numbers, odd = _READERS[kind], [], []
     for cell in cells:
         if not isinstance(cell, str) and (is_gap(cell) or is_number(cell)):

@@ -52,19 +52,18 @@ def is_prose(counts: Counter[str]) -> bool:
 
     They do if new values keep coming, or if a few words make up many values.
     """
-    sample = [
-        level[:300].lower() for level in sorted(counts)[:: len(counts) // 500 + 1]
-    ]
+    step = len(counts) // 500 + 1
+    sample = [level[:300].lower() for level in sorted(counts)[::step]]
     words = [_WORDS(level) for level in sample]
     if 2 * sum(len(word) for each in words for word in each) <= sum(map(len, sample)):
         return False
     uses = Counter(word for each in words for word in set(each))
     # A word that nearly all values share, as in "customer 17", tells none apart.
-    telling = [n for n in uses.values() if n < 0.9 * len(sample)]
+    useful = [n for n in uses.values() if n < 0.9 * len(sample)]
     n_lone = sum(count == 1 for count in counts.values())
     if n_lone >= max(20, counts.total() / 50):
-        return 2 * sum(telling) >= len(sample)
-    return len(counts) > 32 and sum(telling) >= max(1.5 * len(sample), 4 * len(telling))
+        return 2 * sum(useful) >= len(sample)
+    return len(counts) > 32 and sum(useful) >= max(1.5 * len(sample), 4 * len(useful))
 
 
 def learn_words(
@@ -89,17 +88,14 @@ def learn_words(
     for alpha in _ALPHAS:
         trial = _ridge(X, totals[0], totals[1], alpha, coefs)
         scores = (X @ trial)[places] * inside
-        # The factor undoes the penalty's shrinking, and silences useless text.
+        # The factor undoes the penalty's shrinking, and is 0 for useless text.
         covariance = max(weights @ np.vecdot(scores, targets), 0)
         stretch = covariance / (weights @ np.vecdot(scores, scores) or 1)
         if stretch * covariance <= best:
             break
         coefs, best, factor = trial, stretch * covariance, min(stretch, 10)
-    coefs = (
-        _SCALE
-        * factor
-        * coefs.reshape(len(terms), N_FOLDS, len(signals)).swapaxes(0, 1)
-    )
+    coefs = coefs.reshape(len(terms), N_FOLDS, len(signals)).swapaxes(0, 1)
+    coefs = _SCALE * factor * coefs
     return words | {"coefs": np.array([*coefs, coefs.mean(axis=0)], np.float16)}
 
 
@@ -184,6 +180,5 @@ def _ridge(
         return X.T @ (weights * (X @ coefs)) + alpha * coefs
 
     system = LinearOperator((right.size, right.size), product, dtype=np.float32)
-    return cg(system, right.ravel(), start.ravel(), rtol=0.02, maxiter=40)[0].reshape(
-        right.shape
-    )
+    solution, _ = cg(system, right.ravel(), start.ravel(), rtol=0.02, maxiter=40)
+    return solution.reshape(right.shape)

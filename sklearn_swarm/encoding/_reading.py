@@ -11,6 +11,8 @@ A schema says how to read each input column. It is a list of plain dicts, each w
 Release 0.3.0 wrote only ``levels``, ``zone`` and ``text``.
 """
 
+import inspect
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,11 +36,16 @@ from ._dates import CALENDAR, SEASONS, calendar
 from ._levels import codes_of, count_levels, learn_levels, level_of
 from ._parsing import learn_text, parse
 from ._prose import Phrases, is_prose
+from ._table import dense_rows
 
 Entry = dict[str, Any]
 Schema = list[Entry]
 
 _NUMERIC = ("number", "empty")
+
+#: Fewer rows than this that have lost a value are no cause for a warning.
+_LEAST_LOST = 10
+LOST_COLUMNS = "mostly gaps, unseen levels or unreadable text here"
 
 
 class Columns:
@@ -73,10 +80,9 @@ def learn_schema(table: Any, categorical: Any, rows: Array) -> Schema:
     if _holds_numbers(table) and not chosen.any():
         return number_schema(table.shape[1])
     schema: Schema = []
+    from_dtype = isinstance(categorical, str)
     for place, column in enumerate(columns_of(table)):
-        typed = isinstance(categorical, str) and isinstance(
-            column.dtype, nw.Categorical | nw.Enum
-        )
+        typed = from_dtype and isinstance(column.dtype, nw.Categorical | nw.Enum)
         with naming(table, place):
             name = name_of(table, place)
             schema.append(_learn_column(column, rows, name, chosen[place], typed))
@@ -140,9 +146,8 @@ def numbers_of(column: Any, entry: Entry, name: Any) -> Array:
     if "text" in entry:
         cells, index = distinct(column)
         found = kind_of(values := np.fromiter(cells, object))
-        if found == "category" or (
-            found == kind and entry.get("style", {}).get("offsets")
-        ):
+        zoned = entry.get("style", {}).get("offsets")
+        if found == "category" or (found == kind and zoned):
             return parse(cells, entry, name)[index]
         return as_numbers(values, kind, None)[index]  # no stray word, or converted
     return as_numbers(values_of(column, zone), kind, zone)
@@ -168,6 +173,11 @@ def layout(schema: Schema) -> tuple[Array, Array]:
     return sources, np.array([size for column in sizes for size in column])
 
 
+def first_columns(sources: Array) -> Array:
+    """For each input, its first column of the matrix, from `layout`'s sources."""
+    return np.unique(sources, return_index=True)[1]
+
+
 def column_names(schema: Schema, inputs: Sequence[str]) -> list[tuple[str, list[str]]]:
     """For each column of the matrix, its name and those of its codes but the last."""
     names = []
@@ -186,9 +196,8 @@ def _parts(entry: Entry) -> list[tuple[str, int]]:
     if entry["kind"] != "date":
         return [("", 0)]
     coded = [(f"_{part}", n_levels + 2) for part, n_levels in CALENDAR.items()]
-    return [("", 0), *coded] + [
-        (f"_{part}", 0) for part in SEASONS if "seasons" in entry
-    ]
+    seasons = [(f"_{part}", 0) for part in SEASONS if "seasons" in entry]
+    return [("", 0), *coded, *seasons]
 
 
 def _refuse_infinity(table: Any, place: int) -> None:
@@ -203,9 +212,7 @@ def _holds_numbers(table: Any) -> bool:
 def _chosen_columns(table: Any, categorical: Any) -> Array:
     """A mask of the columns that `categorical_features` lists."""
     n_columns = table.shape[1]
-    listed = np.asarray(
-        [] if categorical is None or isinstance(categorical, str) else categorical
-    )
+    listed = np.asarray([] if isinstance(categorical, str | None) else categorical)
     if listed.dtype == bool and listed.shape == (n_columns,):
         return listed
     names = list(range(n_columns))
@@ -217,6 +224,47 @@ def _chosen_columns(table: Any, categorical: Any) -> Array:
             "categorical_features must hold names or places of columns of X, or "
             f"{n_columns} booleans; got {unknown or categorical}."
         )
-    return np.isin(
-        np.arange(n_columns), [names.index(name) for name in listed.tolist()]
+    places = [names.index(name) for name in listed.tolist()]
+    return np.isin(np.arange(n_columns), places)
+
+
+def gap_mask(values: Array, n_codes: Array) -> Array:
+    """Whether each cell is NaN or the code of a gap. `values` has a row per column."""
+    codes = np.where(n_codes, n_codes - 2, np.nan)
+    return np.isnan(values) | (values == codes[:, None])
+
+
+def known_shares(schema: Schema, values: Array) -> Array:
+    """For each raw column, the share of rows that are neither gaps nor new levels."""
+    sources, n_codes = layout(schema)
+    prose = np.array(["prose" in entry for entry in schema])[sources]
+    new = np.where((n_codes > 0) & ~prose, n_codes - 1, np.nan)
+    known = ~gap_mask(values, n_codes) & (values != new[:, None])
+    return np.logical_or.reduceat(known, first_columns(sources)).mean(axis=1)
+
+
+def lost_columns(schema: Schema, shares: Array, X: Matrix) -> Array:
+    """The raw columns that have lost most of their known `shares`, beyond chance."""
+    if X.shape[0] < _LEAST_LOST:
+        return np.empty(0, np.intp)
+    values = dense_rows(X, slice(None, None, X.shape[0] // 200 + 1)).T
+    expected = shares * values.shape[1]
+    missed = expected - known_shares(schema, values) * values.shape[1]
+    chance = 5 * np.sqrt(expected * (1 - shares))
+    tolerated = np.maximum(0.6 * expected, chance)
+    return np.flatnonzero((missed >= _LEAST_LOST) & (missed > tolerated))
+
+
+def warn_of_lost(lost: list[object]) -> None:
+    """Warn of lost columns, at the user's own line."""
+    frame, level = inspect.currentframe(), 1
+    ours = "sklearn_swarm.", "sklearn.", "joblib."
+    while frame and frame.f_globals.get("__name__", "").startswith(ours):
+        if frame.f_code.co_name == "partial_dependence":
+            return  # it sets a whole column to each value on purpose
+        frame, level = frame.f_back, level + 1
+    warnings.warn(
+        f"The columns {lost} are {LOST_COLUMNS}, which they were not in fit. Check "
+        "that they are filled in and spelt as they were.",
+        stacklevel=level,
     )

@@ -104,9 +104,8 @@ def explain(model: BaseEstimator, X: ArrayLike, background: ArrayLike) -> Explan
     sizes, rest = abs(values), predicted - base - values.sum(axis=1)
     sizes += ~sizes.any(axis=1, keepdims=True)
     values += sizes / sizes.sum(axis=1, keepdims=True) * rest[:, None]
-    names = getattr(
-        model, "feature_names_in_", map("x{}".format, range(table.shape[1]))
-    )
+    numbered = [f"x{n}" for n in range(table.shape[1])]
+    names = getattr(model, "feature_names_in_", numbered)
     if isinstance(table, nw.DataFrame):
         cells = (cell for row in table.rows() for cell in row)
         names, table = table.columns, np.fromiter(cells, object).reshape(table.shape)

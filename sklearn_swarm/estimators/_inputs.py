@@ -10,13 +10,22 @@ from .._utils._params import NONE, Rule, one_of
 from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Schema, as_table, counted_rows, learn_schema, read
 
+
+def _is_list(value: Any) -> bool:
+    return not isinstance(value, str) and np.ndim(value) == 1
+
+
+def _holds_signs(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(sign in (-1, 0, 1) for sign in value.values())
+    return _is_list(value) and all(sign in (-1, 0, 1) for sign in value)
+
+
 CATEGORICAL_FEATURES = (
-    one_of("from_dtype")
-    | Rule(
-        "a list of names, places or booleans",
-        lambda value: not isinstance(value, str) and np.ndim(value) == 1,
-    )
-    | NONE
+    one_of("from_dtype") | Rule("a list of names, places or booleans", _is_list) | NONE
+)
+MONOTONIC_CST = (
+    Rule("a list, or a dict by column name, of -1, 0 and 1", _holds_signs) | NONE
 )
 
 CATEGORICAL_DOC = """\
@@ -25,21 +34,6 @@ categorical_features : array-like, "from_dtype" or None, default="from_dtype"
     those of a categorical type. Other text is read as categories too, unless it spells
     out numbers, dates or times.
 """
-
-
-MONOTONIC_CST = (
-    Rule(
-        "a list, or a dict by column name, of -1, 0 and 1",
-        lambda value: (
-            (isinstance(value, dict) or np.ndim(value) == 1)
-            and all(
-                sign in (-1, 0, 1)
-                for sign in (value.values() if isinstance(value, dict) else value)
-            )
-        ),
-    )
-    | NONE
-)
 
 MONOTONIC_DOC = """\
 monotonic_cst : array-like of shape (n_features,), dict or None, default=None
@@ -58,9 +52,7 @@ def directions_of(model: Any, schema: Schema, targets: Array) -> Array:
                 f"monotonic_cst names {unknown}, but X has no columns of those names."
             )
         given = [given.get(name, 0) for name in names] or None
-    signs = (
-        np.zeros(len(schema), np.int8) if given is None else np.array(given, np.int8)
-    )
+    signs = np.array([0] * len(schema) if given is None else given, np.int8)
     if len(signs) != len(schema):
         raise ValueError(
             f"monotonic_cst has {len(signs)} entries, but X has {len(schema)} columns."

@@ -184,9 +184,8 @@ class TableEncoder(TransformerMixin, SavedEstimator):
     def _fit(self, X: Any, y: Any) -> Table:
         check_params(_RULES, vars(self))
         targets = None if y is None else self._targets(y)
-        schema, matrix = learn_rows(
-            self, X, None, None if targets is None else len(targets)
-        )
+        n_rows = None if targets is None else len(targets)
+        schema, matrix = learn_rows(self, X, None, n_rows)
         known = np.zeros(matrix.shape[0], int) if targets is None else targets
         table = Table.of(matrix, known, None).shuffled(0)
         with one_thread():
@@ -203,9 +202,8 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         """Class indices, or else a column for each numeric target."""
         values = y.toarray() if issparse(y) else np.asarray(y)
         if values.size == len(values) and self.target_type != "continuous":
-            classes, places = np.unique(
-                check_labels(values.ravel()), return_inverse=True
-            )
+            labels = check_labels(values.ravel())
+            classes, places = np.unique(labels, return_inverse=True)
             text = isinstance(classes[0], str)
             if text or self.target_type == "classes" or len(classes) <= _MOST_CLASSES:
                 return places

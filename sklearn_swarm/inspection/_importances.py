@@ -94,9 +94,7 @@ def _sloped_shares(rows: Additive) -> Array:
     sums = (inputs[:_SPARSE_ROWS] if sparse else inputs) @ weights
     sums += rng.random((len(sums), 1)) * (np.roll(sums, 1, axis=0) - sums)
     slopes = weights @ _slopes(rows, sums, rng)
-    slopes /= (
-        abs(slopes).max(initial=0) or 1
-    )  # safe to square, as are the changes below
+    slopes /= abs(slopes).max(initial=0) or 1  # so that squares cannot overflow
     if sparse:  # a few rows would miss most columns altogether
         squares = np.ravel(inputs.power(2).mean(axis=0))
         variances = (squares - np.ravel(inputs.mean(axis=0)) ** 2).clip(0)

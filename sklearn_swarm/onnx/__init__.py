@@ -3,7 +3,7 @@
 The graphs compute in float64, as `predict` does, so unscaled inputs lose nothing.
 """
 
-from .._utils._exports import publish
+from .._utils._imports import publish
 from ._converters import register
 from ._export import to_onnx
 from ._feed import to_feed

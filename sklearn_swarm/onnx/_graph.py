@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils._extras import import_extra
+from .._utils._imports import import_extra
 
 skl2onnx = import_extra("skl2onnx", "onnx")
 types = import_extra("skl2onnx.common.data_types", "onnx")

@@ -1,6 +1,6 @@
 """The optimisers alone. They see only vectors and costs, and always minimise."""
 
-from .._utils._exports import publish
+from .._utils._imports import publish
 from ._acor import ACOR, HACOR
 from ._minimize import minimize
 from ._pso import ChaoticBinaryPSO, ChaoticPSO

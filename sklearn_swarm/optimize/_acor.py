@@ -176,16 +176,6 @@ class ACOR(Optimizer):
         self._velocities[self._order], self._spread.length = pace
         self._sigmas.clear()
 
-    @property
-    def step_length(self) -> float:
-        """The mean spread that `adapt_step` has reached. A schedule may set it."""
-        return self._spread.length
-
-    @step_length.setter
-    def step_length(self, length: float) -> None:
-        self._spread.length = length
-        self._sigmas.clear()
-
     def rescore(self) -> None:
         """Forget all costs, after the cost function has changed.
 
@@ -265,9 +255,8 @@ class ACOR(Optimizer):
 
     def _pushes(self, guides: Array) -> Array:
         """What momentum adds to each ant's step."""
-        pushes = recombined(
-            self._velocities, guides, self._recombination, self._weights
-        )
+        share = self._recombination
+        pushes = recombined(self._velocities, guides, share, self._weights)
         pushes *= self._momentum
         return pushes
 

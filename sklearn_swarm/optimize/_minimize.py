@@ -191,7 +191,7 @@ def minimize(
         except BaseException as error:
             _attach_best(error, cost)
             raise
-    return _verdict(cost, stop)
+    return _final_result(cost, stop)
 
 
 def _run(search: Restarts, start: Array | None) -> Stop:
@@ -251,7 +251,7 @@ def _attach_best(error: BaseException, cost: CountedCost) -> None:
         vars(error).setdefault("result", result)
 
 
-def _verdict(cost: CountedCost, stop: Stop) -> OptimizeResult:
+def _final_result(cost: CountedCost, stop: Stop) -> OptimizeResult:
     if cost.best_cost == math.inf:
         raise ValueError(
             "There is no best point: every cost was NaN or infinite."

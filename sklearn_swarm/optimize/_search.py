@@ -52,10 +52,10 @@ class Restarts:
         continuous = not self._space.discrete
         self.polish &= continuous and bool(limits)
         # Random steps cannot follow an equality, so a run may settle anywhere on it.
-        self._blind = continuous and limits.has_equality
+        self._on_equality = continuous and limits.has_equality
         # Constraints may forbid every step in one whole coordinate, and not in two.
         # Then a run's lack of a better neighbour is no sign of a minimum.
-        self._one_will_do = not (limits and self._space.whole.any())
+        self._one_run_suffices = not (limits and self._space.whole.any())
         self._agreement = _CONSTRAINED_AGREEMENT if limits else _AGREEMENT
         #: The cost at which each converged run ended.
         self._optima: list[float] = []
@@ -69,7 +69,9 @@ class Restarts:
             initial = np.vstack([x0, optimizer.ask()[1:]])
             optimizer = self.method.make(0, self.rng, initial=initial)
         n_restarts = 0
-        if self._blind and self.polish:  # so that a short search has an answer too
+        if (
+            self._on_equality and self.polish
+        ):  # so that a short search has an answer too
             optimizer.tell(*self._evaluate(first := optimizer.ask()))
             _polished(objective, first[0], False)
         while True:
@@ -82,16 +84,13 @@ class Restarts:
             )
             if n_agreeing >= _AGREEING_RUNS:
                 return Stop(f"{_AGREEING_RUNS} runs converged on the same cost.", True)
-            converged = n_agreeing > 0 and self._one_will_do
+            converged = n_agreeing > 0 and self._one_run_suffices
             if not self.restarts:
                 return Stop("The run ended, and restarts are off.", converged)
             # The next run is larger, so allow it twice the calls of the last.
             needed = objective.n_evals + 2 * (objective.n_evals - spent)
-            if (
-                converged
-                and self.method.default_budget
-                and needed > objective.max_evals
-            ):
+            unaffordable = self.method.default_budget and needed > objective.max_evals
+            if converged and unaffordable:
                 return Stop("A run converged, and no other fits in the budget.", True)
             n_restarts += 1
             optimizer = self.method.make(n_restarts, self.rng, initial=None)
@@ -105,7 +104,7 @@ class Restarts:
 
     def _descend(self, optimizer: Any) -> None:
         """One run. It has converged if its costs agree and no neighbour is better."""
-        settled = self._iterate(optimizer) and not self._blind
+        settled = self._iterate(optimizer) and not self._on_equality
         if optimizer.best_cost == math.inf:
             return
         x, cost = optimizer.best_x, optimizer.best_cost
@@ -122,7 +121,7 @@ class Restarts:
 
         There, such a neighbour is infeasible until the real coordinates make up for it.
         """
-        axes = np.flatnonzero(self._space.whole & self._blind).repeat(2)
+        axes = np.flatnonzero(self._space.whole & self._on_equality).repeat(2)
         starts, cost, converged = [x], math.inf, False
         while starts:
             found, solved = _polished(self.objective, starts.pop(), settled)

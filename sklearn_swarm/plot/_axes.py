@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils._extras import import_extra
+from .._utils._imports import import_extra
 
 
 def axes_or_new(ax: Any, **figure: Any) -> Any:

@@ -94,10 +94,8 @@ class ContributionDisplay:
         self : ContributionDisplay
             The drawn display.
         """
-        reasons, rows = (
-            self.explanation,
-            slice(None) if self.row is None else [self.row],
-        )
+        reasons = self.explanation
+        rows = slice(None) if self.row is None else [self.row]
         values = np.atleast_3d(reasons.values)[rows, :, self.output]
         order = np.argsort(-abs(values).mean(axis=0), kind="stable")
         shown, rest = order[: self.max_columns], order[self.max_columns :]
@@ -113,9 +111,8 @@ class ContributionDisplay:
         self.figure_, self.bars_, self.scatter_ = ax.figure, None, None
         places = np.arange(len(names))
         if len(values) == 1:
-            self.bars_ = ax.barh(
-                places, drawn[0], color=np.where(drawn[0] > 0, "C3", "C0")
-            )
+            colours = np.where(drawn[0] > 0, "C3", "C0")
+            self.bars_ = ax.barh(places, drawn[0], color=colours)
             power = int(np.log10(abs(drawn).max() or 1) // 1)
             style = f"z,.{max(2 - power, 0)}f" if -6 < power < 12 else ".3g"
             ax.bar_label(self.bars_, fmt=f"{{:+{style}}}".format, padding=3)
@@ -138,9 +135,8 @@ class ContributionDisplay:
     def _dots(self, values: Array, cells: Array) -> None:
         ranks = np.full(values.shape, np.nan)
         for n, column in enumerate(cells.T):
-            numbers = np.array(
-                [c if isinstance(c, Real) else np.nan for c in column], float
-            )
+            reals = [cell if isinstance(cell, Real) else np.nan for cell in column]
+            numbers = np.array(reals, float)
             known = max(np.count_nonzero(numbers == numbers), 1)
             ranks[:, n] = (rankdata(numbers, nan_policy="omit") - 0.5) / known
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, values.shape)

@@ -157,9 +157,7 @@ def loss_cost(loss: Loss, held: HeldOut) -> Cost:
         return lambda stack: ((stack @ gram) * stack).sum(axis=1)
     offsets = loss.offsets(held.predictions)
     # Single precision is twice as fast, and ranks ensembles well enough.
-    dtype: type[np.floating] = (
-        np.float32 if 1e-15 < abs(offsets).max() < 1e15 else np.float64
-    )
+    dtype = "float32" if 1e-15 < abs(offsets).max() < 1e15 else "float64"
     n_members, n_columns, n_rows = offsets.shape
     flat = np.ascontiguousarray(offsets, dtype).reshape(n_members, -1)
     shares = np.tile(held.shares / n_columns, n_columns).astype(dtype)
@@ -170,11 +168,11 @@ def loss_cost(loss: Loss, held: HeldOut) -> Cost:
         with np.errstate(over="ignore", invalid="ignore"):
             return loss.values(mixed).reshape(len(stack), -1) @ shares
 
-    return _remembering(
-        lambda stack: np.concatenate(
-            [block(stack[n : n + step]) for n in range(0, len(stack), step)]
-        )
-    )
+    def cost(stack: Array) -> Array:
+        starts = range(0, len(stack), step)
+        return np.concatenate([block(stack[n : n + step]) for n in starts])
+
+    return _remembering(cost)
 
 
 def score_cost(score: Callable[[Array], float], held: HeldOut) -> Cost:

@@ -161,7 +161,7 @@ class SelectionProblem(NamedTuple):
     record: Record
     rng: np.random.Generator
     #: Whether `cost` takes much longer than a swarm's own step.
-    dear: bool = False
+    slow_cost: bool = False
 
     def cost_of_each(self) -> Array:
         """The cost of each member alone."""

@@ -180,8 +180,8 @@ def select_members(
     # A generator is drawn from directly, so that an ensemble has one stream.
     seed = random_state
     rng = seed if isinstance(seed, np.random.Generator) else make_rng(seed)
-    dear = score is not None or (loss != "squared_error" and len(held.y) > _FEW_ROWS)
-    problem = SelectionProblem(held, cost, limits.only(usable), record, rng, dear)
+    slow = score is not None or (loss != "squared_error" and len(held.y) > _FEW_ROWS)
+    problem = SelectionProblem(held, cost, limits.only(usable), record, rng, slow)
     weights, scores = np.zeros(len(usable)), np.where(usable, -errors, np.nan)
     if method in SWARM_METHODS:
         weights[usable] = swarm_weights(problem, settings)

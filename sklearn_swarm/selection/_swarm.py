@@ -29,7 +29,7 @@ _TOL = 1e-4
 #: Under a falling inertia, bits lose their velocity and turn random.
 _AUTO_INERTIA = {"binary": 1.0, "continuous": (0.7, 0.4)}
 #: The restarts that are worth their time when the cost is slow to compute.
-_DEAR_RESTARTS = 2
+_SLOW_RESTARTS = 2
 #: Restarts end once this many swarms have stalled at the least cost.
 _AGREEING_RUNS = 5
 #: About how many subsets the beam search compares, and the largest that it builds.
@@ -64,10 +64,9 @@ def swarm_weights(problem: SelectionProblem, settings: SwarmSettings) -> Array:
     runs, curve = [], problem.record.curve
     alone = np.eye(1, len(order), order[0])
     for _ in range(1 + _n_restarts(problem, settings)):
-        runs.append(_fly(problem, settings, order))
-        n_agreeing = sum(
-            relative(cost) < relative(curve[-1]) + _TOL for cost, _ in runs
-        )
+        runs.append(_run_swarm(problem, settings, order))
+        near_best = relative(curve[-1]) + _TOL
+        n_agreeing = sum(relative(cost) < near_best for cost, _ in runs)
         enough = settings.n_restarts == "auto" and n_agreeing >= _AGREEING_RUNS
         if enough or problem.record.stopped or len(curve) >= settings.max_iter:
             break
@@ -79,7 +78,7 @@ def swarm_weights(problem: SelectionProblem, settings: SwarmSettings) -> Array:
     return weights
 
 
-def _fly(
+def _run_swarm(
     problem: SelectionProblem, settings: SwarmSettings, order: Array
 ) -> tuple[float, Array]:
     """One swarm's least cost and its weights. Coordinate j is member `order[j]`."""
@@ -117,10 +116,8 @@ def _swarm(
     if isinstance(settings.inertia, str):
         options["inertia"] = _AUTO_INERTIA[settings.method]
     if settings.init == "beam" and not problem.record.curve:
-        gram, n_seeds = (
-            problem.held.gram[order][:, order],
-            -(-settings.n_particles // 2),
-        )
+        gram = problem.held.gram[order][:, order]
+        n_seeds = (settings.n_particles + 1) // 2
         options["initial"] = _good_subsets(gram, n_seeds, problem.limits.max_members)
     elif problem.record.curve:
         options["initial"] = _sparse_starts(settings, len(order), problem.rng)
@@ -145,7 +142,7 @@ def _n_restarts(problem: SelectionProblem, settings: SwarmSettings) -> int:
     few = len(problem.held.predictions) <= _SMALL_POOL
     if settings.method == "continuous" and few and not problem.limits.bind:
         return 0  # a convex loss of a few free weights has no place to get stuck in
-    return _DEAR_RESTARTS if problem.dear else settings.max_iter
+    return _SLOW_RESTARTS if problem.slow_cost else settings.max_iter
 
 
 def _shrunk(problem: SelectionProblem, settings: SwarmSettings) -> Cost:

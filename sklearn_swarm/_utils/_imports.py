@@ -1,7 +1,8 @@
-"""Importing optional libraries."""
+"""Importing optional libraries, and exporting public names."""
 
 import importlib
 from types import ModuleType
+from typing import Any
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -14,3 +15,10 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"extra sklearn-swarm[{extra}]. In a clone of sklearn-swarm, run: "
             f'pip install ".[{extra}]"'
         ) from error
+
+
+def publish(namespace: dict[str, Any]) -> None:
+    """Make a package's exports name it, so that saved models survive moved files."""
+    for name in namespace["__all__"]:
+        if callable(namespace[name]):
+            namespace[name].__module__ = namespace["__name__"]
