@@ -15,6 +15,7 @@ _LOSS_NAMES = {
     "quantile": "pinball loss",
     "poisson": "Poisson deviance",
     "gamma": "gamma deviance",
+    "tweedie": "Tweedie deviance",
     "log_loss": "log-loss",
 }
 

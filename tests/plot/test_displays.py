@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 import sklearn_swarm as swarm
+from sklearn_swarm.selection import LOSSES
 from tests.helpers import data_for, quick
 from tests.selection.pools import random_pool, select
 
@@ -87,3 +88,9 @@ def test_a_regressors_reasons_are_drawn_from_the_estimator():
     display = swarm.ContributionDisplay.from_estimator(model, X[:3], X, row=2)
     expected = model.predict(X)[2] - model.predict(X).mean()
     assert display.bars_.datavalues.sum() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_members_are_drawn_under_every_loss(loss):
+    display = swarm.EnsembleSelectionDisplay(["a", "b"], [1, 2], [1, 0], 1, loss).plot()
+    assert display.ax_.get_xlabel().startswith("Held-out mean ")
