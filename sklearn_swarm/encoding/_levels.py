@@ -65,7 +65,8 @@ def spelling(name: str, zone: str | None) -> str:
 def count_levels(cells: list[Any], index: Array, zone: str | None) -> Counter[str]:
     """How often each level occurs in the rows that have these places among `cells`."""
     counts: Counter[str] = Counter()
-    totals, entry = np.bincount(index % len(cells)), {"aliases": {}, "zone": zone}
+    totals = np.bincount(index % len(cells))
+    entry: dict[str, Any] = {"aliases": {}, "zone": zone}
     for cell, count in zip(cells, totals.tolist(), strict=False):
         if count and (name := level_of(cell, entry)) is not None:
             counts[name] = counts.get(name, 0) + count

@@ -94,9 +94,9 @@ def learn_words(
         if stretch * covariance <= best:
             break
         coefs, best, factor = trial, stretch * covariance, min(stretch, 10)
-    coefs = coefs.reshape(len(terms), N_FOLDS, len(signals)).swapaxes(0, 1)
-    coefs = _SCALE * factor * coefs
-    return words | {"coefs": np.array([*coefs, coefs.mean(axis=0)], np.float16)}
+    by_fold = coefs.reshape(len(terms), N_FOLDS, len(signals)).swapaxes(0, 1)
+    scaled = _SCALE * factor * by_fold
+    return words | {"coefs": np.array([*scaled, scaled.mean(axis=0)], np.float16)}
 
 
 def more_words(
