@@ -126,6 +126,9 @@ def _steps(
 ) -> list[tuple]:
     best = np.argsort(-gains, axis=None, kind="stable")[:n_steps]
     best = best[gains.flat[best] > 1e-9]
+    # A cut after the last bin splits nothing, and its gain is only rounding.
+    last = np.array([len(each) - 1 for each in edges], np.intp)
+    best = best[best % gains.shape[1] < last[best // gains.shape[1]]]
     steps = []
     for column, cut in zip(*np.unravel_index(best, gains.shape), strict=True):
         start, values = edges[column][cut], numbers[column]

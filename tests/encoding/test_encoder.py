@@ -16,6 +16,7 @@ from sklearn_swarm.encoding import (
     output_names,
     read,
 )
+from sklearn_swarm.encoding._detail import _steps
 
 
 def prepared(frame, y, groups=None):
@@ -166,3 +167,10 @@ def test_a_lost_column_that_the_model_hardly_uses_gives_no_warning():
         encoder.warn_of_lost_columns(
             X * [1, np.nan, np.nan], None, lambda: np.r_[0.7, 0.3, 0]
         )
+
+
+def test_no_step_lies_past_a_columns_greatest_value():
+    """On many rows, rounding can give a gain to the cut that splits nothing."""
+    values = np.array([[0.0, 1.0, 2.0]])
+    steps = _steps(values, [values[0]], np.array([[0, 1e4, 2e-9]]), 3)
+    assert [step[:3] for step in steps] == [(0, 1, 2)]
