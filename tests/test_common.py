@@ -61,6 +61,7 @@ OTHER_VALUES = {
     "whiten": False,
     "detail": True,
     "categorical_features": [0],
+    "monotonic_cst": [-1, 0, -1, -1],
     "max_iter": 3,
     "n_iter_no_change": 1,
     "tol": 10.0,
@@ -83,13 +84,14 @@ OTHER_VALUES = {
     "adapt_step": False,
     "init_scale": 0.4,
     "weight_bound": 0.5,
-    "sample_rows": False,
+    "batch_size": 20,
+    "orthogonalize": False,
+    "linear_share": 0.7,
     "n_components": 1,
     "curvature": "gradient",
     "estimators": "mixed",
     "n_estimators": 3,
     "cv": 3,
-    "race": False,
     "max_members": 1,
     "n_particles": 4,
     "c1": 0.1,
@@ -129,6 +131,7 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
     X, y = data_for(cls)
     setting = {
         "quantile": {"loss": "quantile"},
+        "power": {"loss": "tweedie"},
         "validation_fraction": {"early_stopping": True},
         "tol": {"n_iter_no_change": 5},
         "n_iter_no_change": {"tol": 10.0},
@@ -144,8 +147,8 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
             "n_restarts": {"n_iter_no_change": 2},
             "callback": {"method": "greedy"} if cls not in SWARMS else {},
         }.get(name, {})
-    if name == "sample_rows":
-        X, y, setting = np.tile(X, (45, 1)), np.tile(y, 45), {"max_iter": 6, "alpha": 3}
+    if name == "monotonic_cst":
+        X, y = np.c_[X, X][:, :4], y > 0 if cls in CLASSIFIERS else y
     base, value = quick(cls, **setting), other_value(cls, name)
     fold = [(np.arange(40), np.arange(40, 60))]
     search = GridSearchCV(base, {name: [value]}, cv=fold, error_score="raise").fit(X, y)

@@ -16,7 +16,7 @@ NO_EFFECT = {
     "categorical_features",  # describes the input
     "quantile",  # read only under loss="quantile"
     "validation_fraction",  # read only when rows are held out
-    "race",  # only built-in pools are raced
+    "power",  # read only under loss="tweedie"
 }
 #: Additions that must be off in any estimator that has them.
 OFF = {
@@ -24,7 +24,9 @@ OFF = {
     "detail": False,
     "early_stopping": False,
     "input_alpha": 0,
+    "linear_share": None,
     "max_members": None,
+    "monotonic_cst": None,
     "max_time": None,
     "scoring": None,
     "warm_start": False,
@@ -44,18 +46,16 @@ COLONY_2017 = {
     "n_iter_no_change": 50,
     "tol": 0,
     # Left open by the paper.
-    "init": "uniform",
     "init_scale": 1,
     "weight_bound": None,
     # Additions.
     "adapt_step": False,
     "momentum": 0,
-    "recombination": 0,
-    "sample_rows": False,
     "sigma_sharing": 0,
-    "whiten": False,
+    "cv": "auto",  # with a given alpha, nothing is held out
 }
-PLAIN_2017 = COLONY_2017 | {"weight_bound": 24, "n_components": None}
+STEERED_2017 = COLONY_2017 | {"batch_size": None, "orthogonalize": False}
+PLAIN_2017 = COLONY_2017 | {"init": "uniform", "weight_bound": 24, "recombination": 0, "whiten": False, "n_components": None}
 #: Neither paper says how to scale a target. With no penalty, `adaptive_alpha` only
 #: takes the root of the loss.
 TARGETS = {"scale_target": True, "adaptive_alpha": True}
@@ -90,13 +90,14 @@ MEMBER_2008 = {
     # Additions.
     "alpha": 0,
     "whiten": False,
+    "cv": "auto",
 }
 
 PINNED = {
     "ACORMLPClassifier": PLAIN_2017,
     "ACORMLPRegressor": PLAIN_2017 | TARGETS,
-    "HACORMLPClassifier": COLONY_2017,
-    "HACORMLPRegressor": COLONY_2017 | TARGETS,
+    "HACORMLPClassifier": STEERED_2017,
+    "HACORMLPRegressor": STEERED_2017 | {"scale_target": True},
     "ClassicEnsembleRegressor": POOL_2008 | {"method": "bem"},
     "PSOSelectiveEnsembleClassifier": SWARM_2008,
     "PSOSelectiveEnsembleRegressor": SWARM_2008,

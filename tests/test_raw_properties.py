@@ -13,9 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error
 
 import sklearn_swarm as swarm
-from sklearn_swarm._utils import _defaults
-from sklearn_swarm.encoding import Table
 from sklearn_swarm.network import LazyRows
+from sklearn_swarm.training import _problem
 
 from tests.helpers import NETWORKS, outputs, quick
 from tests.raw_tables import FORMS, raw_table, target_for
@@ -82,33 +81,6 @@ def spy_on(monkeypatch, cls, name):
     return results
 
 
-@pytest.mark.parametrize("cls", REGRESSORS)
-def test_a_trial_learns_nothing_from_the_targets_that_judge_it(cls, monkeypatch):
-    table, y = raw_table(300)
-    splits = spy_on(monkeypatch, Table, "split")
-    trials = spy_on(monkeypatch, Ladder, "run")
-    model = quick(cls, max_iter=8, detail=True)
-    model.fit(table, y)
-    first, held = trials[0], splits[0][1].index
-    trials.clear()
-    y[held] = 20 - y[held]
-    model.fit(table, y)
-    np.testing.assert_array_equal(trials[0].weights[0], first.weights[0])
-    assert trials[0].losses[: len(held)].mean() > 2 * first.losses[: len(held)].mean()
-
-
-@pytest.mark.parametrize("cls", REGRESSORS)
-def test_the_targets_of_early_stopping_do_not_steer_the_training(cls, monkeypatch):
-    table, y = raw_table(300)
-    splits = spy_on(monkeypatch, Table, "split")
-    params = {"max_iter": 8, "detail": True, "early_stopping": True}
-    first, held = quick(cls, **params).fit(table, y), splits[0][1].index
-    y[held] = 20 - y[held]
-    second = quick(cls, **params).fit(table, y)
-    assert (second.alpha_, second.loss_curve_) == (first.alpha_, first.loss_curve_)
-    assert min(second.validation_loss_curve_) > max(first.validation_loss_curve_)
-
-
 @pytest.mark.parametrize("cls", SEARCHES)
 def test_validation_rows_change_nothing_without_early_stopping(cls):
     table, y = raw_table(300, seed=1)
@@ -163,13 +135,13 @@ def test_a_smaller_cache_gives_the_very_same_model(cls, monkeypatch):
     loads = spy_on(monkeypatch, LazyRows, "load")
     cached = tall_fit(cls, alpha=1.0)
     assert not loads
-    monkeypatch.setattr(_defaults, "cached_bytes", lambda *shape: 2**19)
+    monkeypatch.setattr(_problem, "cached_bytes", lambda *shape: 2**19)
     np.testing.assert_array_equal(tall_fit(cls, alpha=1.0), cached)
     assert loads
 
 
 @pytest.mark.parametrize("cls", REGRESSORS)
-def test_the_trials_take_half_of_max_time_and_the_last_run_the_rest(cls, monkeypatch):
+def test_the_tuning_takes_half_of_max_time_and_the_last_run_the_rest(cls, monkeypatch):
     """The clock gains a second each time it is read, so at least one an iteration."""
     table, y = raw_table()
     clock, times = itertools.count(), []

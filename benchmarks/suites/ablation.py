@@ -1,17 +1,43 @@
-"""What the colony and each addition to it contribute, on one network and penalty."""
+"""What each part of the default colonies contributes."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from sklearn_swarm import ACORMLPClassifier, HACORMLPClassifier
+from sklearn_swarm import ACORMLPClassifier, HACORMLPClassifier, HACORMLPRegressor
 
 from ..datasets import Dataset, classification_sets
-from ..measure import Options, Split, compare, geometric_mean, per_set
-from ..rivals.no_colony import EvolutionStrategy, SignStep
+from ..measure import (
+    Options,
+    Split,
+    compare,
+    error,
+    geometric_mean,
+    per_set,
+    seconds,
+    table_split,
+)
+from ..rivals import other_steps
+from ..rivals.no_colony import EvolutionStrategy
 
+#: h-ACO_R with a parameter changed, and with a change that no parameter allows.
+PARAMETERS = {
+    "The default": {},
+    "archive_size=2": {"archive_size": 2},
+    "archive_size=12": {"archive_size": 12},
+    "orthogonalize=False": {"orthogonalize": False},
+    "momentum=0": {"momentum": 0.0},
+    "sigma_sharing=1": {"sigma_sharing": 1.0},
+    "linear_share=None": {"linear_share": None},
+    "detail=False": {"detail": False},
+}
+SWAPS = {
+    "A fixed spread of penalties, with no ants": {"n_ants": 0},
+    "One member, with the middle penalties": {"archive_size": 1},
+    "Adam's step": {"step": other_steps.Adam},
+    "Muon's step": {"step": other_steps.Muon},
+}
 FIXED = {"alpha": 2.25, "scaling": "standard"}
 #: Each row adds these parameters' defaults to the row before it.
 ADDITIONS = {
@@ -22,25 +48,29 @@ ADDITIONS = {
     "recombination": ["recombination"],
     "momentum": ["momentum"],
 }
-FAMILIES = {
-    "hacor": (HACORMLPClassifier, "Sign step, no colony", SignStep),
-    "acor": (ACORMLPClassifier, "Evolution strategy", EvolutionStrategy),
-}
 
 
 def run(options: Options) -> Iterator[dict]:
+    for data in options.some(options._replace(more_tables=None).raw_tables()):
+        cls = HACORMLPClassifier if data.classifies else HACORMLPRegressor
+        for seed in options.some(range(2)):
+            split = table_split(data, seed)
+            models = {k: cls(**v, random_state=seed) for k, v in PARAMETERS.items()}
+            for name, changes in SWAPS.items():
+                models[name] = other_steps.network(data.classifies, seed, **changes)
+            for name, model in models.items():
+                row = {"family": "hacor", "data": data.name, "fold": seed, "model": name}
+                fit = seconds(model.fit, split.X, split.y)
+                yield row | {"fit": fit, "error": error(model, split, data)}
+    default = ACORMLPClassifier(**FIXED | ({"max_iter": 30} if options.quick else {}))
+
+    def models(data: Dataset, split: Split, fold: int) -> dict[str, Any]:
+        rival = _alike(EvolutionStrategy, default, split)
+        return {"Evolution strategy": rival} | _ladder(default)
+
     sets = classification_sets(options.data, 1000)
-    fixed = FIXED | ({"max_iter": 30} if options.quick else {})
-    for family, (cls, name, rival) in FAMILIES.items():
-        models = partial(_models, cls(**fixed), name, rival)
-        for row in compare(models, sets, options, 3, _look):
-            yield row | {"family": family}
-
-
-def _models(
-    default: Any, name: str, rival: type, data: Dataset, split: Split, fold: int
-) -> dict[str, Any]:
-    return {name: _alike(rival, default, split)} | _ladder(default)
+    for row in compare(models, sets, options, 3, _look):
+        yield row | {"family": "acor"}
 
 
 def _alike(rival: type, default: Any, split: Split) -> Any:
@@ -71,17 +101,28 @@ def _look(model: Any, split: Split) -> dict[str, float]:
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    steered, plain = (results[results.family == name] for name in ("hacor", "acor"))
+    errors, times = (
+        steered.pivot_table(column, "data", "model", geometric_mean, sort=False)
+        for column in ("error", "fit")
+    )
+    errors, times = (each.div(each["The default"], axis=0) for each in (errors, times))
+    accuracy = 100 * per_set(plain, "accuracy").mean()
     return {
-        f"ablation-{family}": pd.DataFrame(
+        "ablation-hacor": pd.DataFrame(
             {
-                "Accuracy, %": per_set(rows, "accuracy")
-                .mean()
-                .mul(100)
-                .map("{:.2f}".format),
-                "Log-loss": per_set(rows, "log_loss").mean(),
-                "Training loss": per_set(rows, "loss").mean(),
-                "Evaluations": geometric_mean(per_set(rows, "evaluations")),
+                "Error": geometric_mean(errors),
+                "Median table": errors.median(),
+                "Worst table": errors.max(),
+                "Time": geometric_mean(times),
             }
-        )
-        for family, rows in results.groupby("family", sort=False)
+        ),
+        "ablation-acor": pd.DataFrame(
+            {
+                "Accuracy, %": accuracy.map("{:.2f}".format),
+                "Log-loss": per_set(plain, "log_loss").mean(),
+                "Training loss": per_set(plain, "loss").mean(),
+                "Evaluations": geometric_mean(per_set(plain, "evaluations")),
+            }
+        ),
     }

@@ -120,11 +120,15 @@ class Stack(Search):
             penalties, rounds, further, n_rows, self.n_ants, self.q, self.xi
         )
 
+    def members(self, state: State, objective: Objective) -> "Members":
+        """The networks of `state`, ready to step."""
+        return Members(self, state, objective)
+
     def advance(
         self, state: State, objective: Objective, limits: Limits, due: Sequence[int]
     ) -> None:
         """Every member trains on, at the full length of step."""
-        members = _Members(self, state, objective)
+        members = self.members(state, objective)
         for _ in range(limits.max_iter):
             members.advance(1.0)
             if time.perf_counter() > limits.deadline:
@@ -159,7 +163,7 @@ class Stack(Search):
         if state.warm and state.weights is not None:
             best = Step(state.weights, objective.loss_of(state.weights))
             state.loss = best.loss
-        before, members = best, _Members(self, state, objective)
+        before, members = best, self.members(state, objective)
         settling = 1 - _TUNING_SHARE if state.weights is None else 1
         # Shorter steps fit more closely, which suits only the data of a weak penalty.
         least = np.clip(0.2 * state.penalties[:, 0].mean() ** 0.5, 0.02, 0.3)
@@ -208,7 +212,7 @@ def _inverse_root(grams: Array) -> Array:
     return product
 
 
-class _Members:
+class Members:
     """The networks of a stack in training. Arrays have shape (n_members, n_weights)."""
 
     def __init__(self, stack: Stack, state: State, objective: Objective) -> None:
@@ -300,29 +304,31 @@ class _Members:
         return sigma
 
     def _step(self, batch: list[Chunk], length: float) -> Array:
-        """Move every member by h-ACO_R's step, and give their losses before it."""
+        """Move every member on a batch, and give their losses before the move."""
         losses, gradients = self._objective.gradients(self._weights, batch)
         if self._pull is not None:
             self._add_lasso(gradients, losses, self._objective.share_of(batch))
         self._trend *= self._stack.momentum
         self._trend += gradients
-        slopes = self._trend
-        if self._bounds is not None:  # a weight that is held at a bound has no say
-            low, high = self._bounds
-            slopes = slopes * np.where(
-                slopes > 0, self._weights > low, self._weights < high
-            )
-        if self._stack.orthogonalize:
-            slopes = self._orthogonalised(slopes)
-        start = self._state.rng.integers(4096)
-        draws = self._noise[start : start + self.mean.size].reshape(self.mean.shape)
-        moves = np.copysign(draws, slopes, out=self._moves)
-        moves *= self._sigma * length
-        self._weights -= moves  # eq. 20, 21: sign(G) |N(0, sigma)|, for G = -dE/dw
+        self._weights -= self._uphill(length)
         self.n_steps += 1
         if self._bounds is not None:
             self._weights.clip(*self._bounds, out=self._weights)
         return losses
+
+    def _uphill(self, length: float) -> Array:
+        """The opposite of h-ACO_R's step, sign(G) |N(0, sigma)| (eq. 20, 21)."""
+        slopes = self._trend  # -G, averaged over the last batches
+        if self._bounds is not None:  # a weight that is held at a bound has no say
+            above, below = self._weights > self._bounds[0], self._weights < self._bounds[1]
+            slopes = slopes * np.where(slopes > 0, above, below)
+        if self._stack.orthogonalize:
+            slopes = self._orthogonalised(slopes)
+        start = self._state.rng.integers(4096)
+        draws = self._noise[start : start + slopes.size].reshape(slopes.shape)
+        moves = np.copysign(draws, slopes, out=self._moves)
+        moves *= self._sigma * length
+        return moves
 
     def _add_lasso(self, gradients: Array, losses: Array, share: float) -> None:
         """Add the group lasso's slope, for a batch that is that `share` of the rows.

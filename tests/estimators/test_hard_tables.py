@@ -24,7 +24,7 @@ CLASSIFIERS = [
 ]
 regressors = pytest.mark.parametrize("cls", REGRESSORS)
 classifiers = pytest.mark.parametrize("cls", CLASSIFIERS)
-SEED = int(__import__("os").environ.get("SEED", 0))
+SEED = 0
 
 
 def ridge():

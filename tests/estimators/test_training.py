@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error, recall_score
 
 import sklearn_swarm as swarm
-from sklearn_swarm.encoding import Table
+from sklearn_swarm.training import Splitter
 from tests.helpers import AFFINE, ANTS, CLASSIFIERS, NETWORKS, data_for, outputs, quick
 
 every = pytest.mark.parametrize("cls", NETWORKS)
@@ -197,9 +197,9 @@ def test_the_random_start_leaves_little_noise_with_few_rows_per_column(cls):
 @every
 @pytest.mark.parametrize("change", ["rows", "weights"])
 def test_a_warm_start_holds_out_no_row_that_it_trained_on(cls, change, monkeypatch):
-    splits, split = [], Table.split
+    splits, split = [], Splitter.hold_out
     monkeypatch.setattr(
-        Table, "split", lambda *args: splits.append(split(*args)) or splits[-1]
+        Splitter, "hold_out", lambda *args: splits.append(split(*args)) or splits[-1]
     )
     X, y = data_for(cls)
     model = quick(cls, warm_start=True, early_stopping=True, max_iter=2, alpha=3)
@@ -207,9 +207,9 @@ def test_a_warm_start_holds_out_no_row_that_it_trained_on(cls, change, monkeypat
         model.fit(X[:100], y[:100]).fit(X[:120], y[:120]).fit(X, y)
     else:
         model.fit(X, y).fit(X, y, np.arange(150) > 0).fit(X, y, np.arange(150) > 1)
-    trained = np.r_[splits[0][0].index, splits[1][0].index]
-    assert len(splits[2][1].index) >= 13
-    assert not np.isin(splits[2][1].index, trained).any()
+    trained = np.r_[splits[0][0], splits[1][0]]
+    assert len(splits[2][1]) >= 13
+    assert not np.isin(splits[2][1], trained).any()
 
 
 @every

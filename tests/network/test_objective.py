@@ -8,6 +8,7 @@ from scipy.stats import norm
 from sklearn import metrics
 
 from sklearn_swarm import network as net
+from sklearn_swarm.network import _heads as heads
 
 FUNCTIONS = {
     "identity": lambda x: x,
@@ -24,31 +25,31 @@ BY_ROW = {"sample_weight": WEIGHTS}
 #: The loss, its targets, its number of outputs, and its value from the output sums.
 LOSSES = [
     (
-        net.SquaredError(),
+        heads.SquaredError(),
         TARGETS,
         3,
         lambda s: metrics.mean_squared_error(TARGETS, s, **BY_ROW) / 2,
     ),
     (
-        net.AbsoluteError(),
+        heads.AbsoluteError(),
         TARGETS,
         3,
         lambda s: metrics.mean_absolute_error(TARGETS, s, **BY_ROW),
     ),
     (
-        net.QuantileLoss(0.8),
+        heads.QuantileLoss(0.8),
         TARGETS,
         3,
         lambda s: metrics.mean_pinball_loss(TARGETS, s, alpha=0.8, **BY_ROW),
     ),
     (
-        net.HuberLoss(0.5),
+        heads.HuberLoss(0.5),
         TARGETS,
         3,
         lambda s: np.average(huber(0.5, s - TARGETS).mean(axis=1), weights=WEIGHTS),
     ),
     (
-        net.QuantileLoss([0.8, 0.1]),
+        heads.QuantileLoss([0.8, 0.1]),
         TARGETS[:, :1],
         2,
         lambda s: (
@@ -67,19 +68,25 @@ LOSSES = [
         ),
     ),
     (
-        net.PoissonLoss(),
+        heads.PoissonLoss(),
         LABELS[:, None] * 1.0,
         1,
         lambda s: metrics.mean_poisson_deviance(LABELS, np.exp(s), **BY_ROW) / 2,
     ),
     (
-        net.GammaLoss(),
+        heads.GammaLoss(),
         LABELS[:, None] + 1.0,
         1,
         lambda s: metrics.mean_gamma_deviance(LABELS + 1, np.exp(s), **BY_ROW) / 2,
     ),
     (
-        net.MultiLabelLogLoss(),
+        heads.TweedieLoss(1.3),
+        LABELS[:, None] * 1.0,
+        1,
+        lambda s: metrics.mean_tweedie_deviance(LABELS, np.exp(s), power=1.3, **BY_ROW) / 2,
+    ),
+    (
+        heads.MultiLabelLogLoss(),
         TARGETS > 0,
         3,
         lambda s: sum(
@@ -88,19 +95,19 @@ LOSSES = [
         ),
     ),
     (
-        net.SoftmaxLogLoss(),
+        heads.SoftmaxLogLoss(),
         LABELS,
         3,
         lambda s: metrics.log_loss(LABELS, softmax(s, axis=1), **BY_ROW),
     ),
     (
-        net.BinaryLogLoss(),
+        heads.BinaryLogLoss(),
         LABELS % 2,
         1,
         lambda s: metrics.log_loss(LABELS % 2, expit(s), **BY_ROW),
     ),
     (
-        net.LogisticSquaredError(3),
+        heads.LogisticSquaredError(3),
         LABELS,
         3,
         lambda s: metrics.mean_squared_error(np.eye(3)[LABELS], expit(s), **BY_ROW) / 2,
@@ -118,9 +125,9 @@ def objective_of(network, loss, y, dense=True, penalised=False, root=False):
         net.Chunk(rows(part), loss.encode(y[part]), WEIGHTS[part])
         for part in (slice(0, 17), slice(17, 30))
     ]
-    ridge = network.coefficient_mask() * np.float64(0.1 * penalised)
-    penalty = net.Penalty(network, ridge, 0.05 * penalised, X[:4])
-    return net.Objective(network, loss, chunks, penalty, root)
+    ridge = network.coefficient_mask().astype(float)
+    objective = net.Objective(loss, chunks, net.Penalty(network, ridge, 1, X[:4], None, root))
+    return objective.penalised(3, 1.5) if penalised else objective
 
 
 @pytest.mark.parametrize("activation", net.ACTIVATIONS)
@@ -140,6 +147,11 @@ def test_losses_and_gradients_are_right(
                 :-1
             ] + block[-1]
         assert value == pytest.approx(expected(sums))
+    plain = objective_of(network, loss, y, dense)
+    together = plain.gradients(stack, plain.chunks)
+    assert_allclose(together[0], values)
+    assert_allclose(together[1][2], plain.loss_and_gradient(stack[2])[1], atol=1e-12)
+
     for root in False, True:
         objective = objective_of(network, loss, y, dense, True, root)
         value, gradient = objective.loss_and_gradient(stack[0])
@@ -162,11 +174,3 @@ def test_activations_hold_on_many_and_extreme_sums(activation, dtype):
     expected, precision = FUNCTIONS[activation](sums), 4 * np.finfo(dtype).eps
     outputs = net.ACTIVATIONS[activation].apply(sums)
     assert_allclose(outputs, expected, precision, 4 * precision)
-
-
-def test_samples_take_each_chunk_in_turn():
-    network = net.Network([4, 3], "relu")
-    samples = objective_of(network, net.SquaredError(), TARGETS).samples(1)
-    for part in slice(17), slice(17, 30), slice(17):
-        expected = np.average(TARGETS[part] ** 2, 0, WEIGHTS[part]).mean() / 2
-        assert next(samples).loss_of(np.zeros(15)) == pytest.approx(expected)
