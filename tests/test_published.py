@@ -55,7 +55,13 @@ COLONY_2017 = {
     "cv": "auto",  # with a given alpha, nothing is held out
 }
 STEERED_2017 = COLONY_2017 | {"batch_size": None, "orthogonalize": False}
-PLAIN_2017 = COLONY_2017 | {"init": "uniform", "weight_bound": 24, "recombination": 0, "whiten": False, "n_components": None}
+PLAIN_2017 = COLONY_2017 | {
+    "init": "uniform",
+    "weight_bound": 24,
+    "recombination": 0,
+    "whiten": False,
+    "n_components": None,
+}
 #: Neither paper says how to scale a target. With no penalty, `adaptive_alpha` only
 #: takes the root of the loss.
 TARGETS = {"scale_target": True, "adaptive_alpha": True}

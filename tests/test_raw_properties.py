@@ -15,7 +15,6 @@ from sklearn.metrics import log_loss, mean_squared_error
 import sklearn_swarm as swarm
 from sklearn_swarm.network import LazyRows
 from sklearn_swarm.training import _problem
-
 from tests.helpers import NETWORKS, outputs, quick
 from tests.raw_tables import FORMS, raw_table, target_for
 

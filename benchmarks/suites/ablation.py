@@ -59,7 +59,12 @@ def run(options: Options) -> Iterator[dict]:
             for name, changes in SWAPS.items():
                 models[name] = other_steps.network(data.classifies, seed, **changes)
             for name, model in models.items():
-                row = {"family": "hacor", "data": data.name, "fold": seed, "model": name}
+                row = {
+                    "family": "hacor",
+                    "data": data.name,
+                    "fold": seed,
+                    "model": name,
+                }
                 fit = seconds(model.fit, split.X, split.y)
                 yield row | {"fit": fit, "error": error(model, split, data)}
     default = ACORMLPClassifier(**FIXED | ({"max_iter": 30} if options.quick else {}))

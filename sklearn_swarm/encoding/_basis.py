@@ -290,7 +290,8 @@ def signals_of(table: Table, most: int = 4) -> Array:
         return 1.0 * (np.bitwise_count(np.c_[masks[:most]] & y) % 2)
     if y.dtype == bool and y.shape[1] <= most:
         return 1.0 * y.T
-    y = y.astype(np.float64)
+    table = table._replace(targets=table.targets.astype(np.float64, copy=False))
+    y = table.targets[table.index]
     scaling = TargetScaling.learn(table, levels=0.5)
     y = scaling.scale(scaling.tame(y))
     if y.shape[1] > most:

@@ -100,9 +100,9 @@ class _HACORMixin(_Ants):
         given = {
             f.name: vars(self)[f.name] for f in fields(Stack) if f.name in vars(self)
         }
-        return Stack(
-            **given, keeps_one=not one_of("auto").accepts(self.hidden_layer_sizes)
-        )
+        named = not one_of("auto").accepts(self.hidden_layer_sizes)
+        own = not isinstance(self.input_alpha, str)
+        return Stack(**given, keeps_one=named, full_lasso=own)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -439,7 +439,7 @@ class BaseMLP(SavedEstimator, ABC):
         tol = self.tol
         if isinstance(tol, str):
             tol = self._search().tolerance(len(table.index), hasattr(self, "classes_"))
-            tol /= patience**3  # if longer tuning helped, smaller gains are real
+            tol /= patience  # if longer tuning helped, smaller gains are real
         return Limits(self.max_iter, self.n_iter_no_change, tol, call.deadline)
 
     def _train(
@@ -448,8 +448,8 @@ class BaseMLP(SavedEstimator, ABC):
         """Train on all the rows, and name the budget that cut it short, if any."""
         search, table, validation = self._search(), inputs.train.table, None
         if inputs.held:
-            judge = problem.objective(inputs.held.table, mapper=mapper)
-            validation = Validation(judge.loss_of, self.early_stopping)
+            judge = problem.judge(inputs.held.table, mapper)
+            validation = Validation(judge, self.early_stopping)
         objective = problem.objective(table, search.chunk_rows(table), mapper)
         with self._callbacks(state) as callbacks:
             limits = self._limits(call, table, state.patience)
@@ -464,7 +464,7 @@ class BaseMLP(SavedEstimator, ABC):
         if call.earlier is None:
             objective = problem.objective(table, search.chunk_rows(table), mapper)
             search.run(state, objective, limits.part(0.5))
-        layer, validation = OutputLayer(problem.model(state.weights)), None
+        layer, validation = OutputLayer(problem.model(state.weights), table), None
         cost = layer.cost(*self._scorer(inputs.train))
         if inputs.held:
             judge = layer.cost(*self._scorer(inputs.held))

@@ -200,7 +200,7 @@ loss_curve_ : list of float
     The network's least training loss after each iteration that follows the tuning. On
     batches it is a running estimate, and otherwise it includes the penalty.
 validation_loss_curve_ : list of float or None
-    The network's loss on the held-out rows, with no penalty, if there are any.
+    The model's loss on the held-out rows, with no penalty, if there are any.
 best_loss_ : float
     The training loss of the weights kept, on all the rows.
 n_iter_ : int

@@ -48,6 +48,10 @@ class Colony(SingleSearch):
             else [min(max(n_outputs, 12), 32)]
         )
 
+    def tolerance(self, n_rows: int, classifies: bool) -> float:
+        """Ants gain slowly, and would run out of generations before small gains ended."""
+        return max(super().tolerance(n_rows, classifies), 1e-3)
+
     def steps(self, state: State, objective: Objective) -> Steps:
         """One generation each time."""
 

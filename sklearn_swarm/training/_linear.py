@@ -104,6 +104,15 @@ class Line(NamedTuple):
         most = np.inf if head.link == "identity" else _MOST_LOG
         return cls(intercept, for_encoded, inner, *limits, most, span)
 
+    def widened(self, head: Head, scaling: TargetScaling, table: Table) -> "Line":
+        """The same line, with a span that also holds the raw targets of `table`."""
+        if self.span is None or (span := _span(head, scaling, table)) is None:
+            return self
+        low, high = scaling.fold(np.zeros(1), span)[1]
+        return self._replace(
+            span=np.array([np.fmin(low, self.span[0]), np.fmax(high, self.span[1])])
+        )
+
     def rest(self, sums: Array) -> Array:
         """The network's part of the output sums, from its own (n_outputs, n_rows)."""
         if self.span is not None:
@@ -241,24 +250,19 @@ def _fit_glm(
     )
     signals -= weights @ signals / len(y)
     alpha = _least_error_alpha(scores, variances, signals, weights, table.group_sizes())
-    baseline = head.baseline(targets, weights) + np.zeros(
-        head.n_outputs(
-            targets.shape[-1] if y.ndim == 2 else int(table.targets.max()) + 1
-        )
-    )
+    n_columns = y.shape[1] if y.ndim == 2 else int(table.targets.max()) + 1
+    n_outputs = head.n_outputs(n_columns)
     # The loss of labels curves by their variance, and that of numbers by about 1.
-    curvature = (
-        float(np.mean(weights @ signals**2) / len(y))
-        if head.classifies
-        else 1 / len(baseline)
-    )
+    variance = float(np.mean(weights @ signals**2) / len(y))
+    curvature = variance if head.classifies else 1 / n_outputs
     stretch = np.r_[variances + alpha, len(y)] ** -0.5 / max(curvature, 1e-6) ** 0.5
     inputs = np.vstack([scores.T, np.ones(len(y))]) * stretch[:, None]
     ridge = np.r_[alpha * curvature * stretch[:-1] ** 2, 0]
-    start = np.zeros((len(baseline), len(inputs)))
-    start[:, -1] = baseline / stretch[-1]
+    start, rest = np.zeros((n_outputs, len(inputs))), targets
     if head.link == "identity":
         start[:, :-1] = (signals.T * weights) @ inputs[:-1].T * curvature
+        rest = targets - (start[:n_columns] @ inputs).T
+    start[:, -1] = head.baseline(rest, weights) / stretch[-1]
     encoded = head.encode(targets)
 
     def loss_and_gradient(flat: Array) -> tuple[float, Array]:

@@ -23,6 +23,7 @@ from ..encoding import (
 from ..network import Chunk, Head, LazyRows, Mapper, Network, Objective, Penalty, Rows
 from ._linear import Line, within_range
 from ._model import Model, side_by_side
+from ._run import Cost
 from ._search import Search
 
 #: ``n_components="auto"`` reduces more inputs than this to so many directions.
@@ -107,7 +108,7 @@ class Problem:
         if earlier is None:
             return cls(design, encoder, basis, targets, network)
         targets = targets._replace(bulk=earlier.bulk)
-        line = earlier.line and earlier.line._replace(span=None)  # targets may move
+        line = earlier.line and earlier.line.widened(design.head, targets, table)
         problem = cls(design, encoder, basis, targets, network, first, None, line)
         if np.delete(earlier.coefs[0], basis.columns, axis=0).any():
             # These rows say nothing of some columns, and a pull towards 0 would erase
@@ -158,6 +159,32 @@ class Problem:
         return Objective(
             design.head, [*mapper(chunk, range(len(parts)))], penalty, mapper
         )
+
+    def judge(self, table: Table, mapper: Mapper = map) -> Cost:
+        """A function from weights to their model's loss on the new rows `table`."""
+        objective, line, targets = (
+            self.objective(table, mapper=mapper),
+            self.line,
+            self.targets,
+        )
+        if line is None:
+            return objective.loss_of
+        encoder, X, none = self.encoder, table.X, np.zeros(1)
+        paths = [
+            line.sums(encoder, X, rows, encoder.encode(X, rows))
+            for rows in table.parts()
+        ]
+
+        def loss_of(weights: Array) -> float:
+            total = 0.0
+            for chunk, path in zip(objective.chunks, paths, strict=True):
+                sums = objective.output_sums(weights, chunk).mean(axis=0)
+                sums = line.rest(targets.fold(none, sums.T)[1].T) + path
+                sums = np.ascontiguousarray(targets.unfold(none, sums.T)[1].T)
+                total += objective.head.rows(sums, chunk.targets, False) @ chunk.weights
+            return float(total / table.weights[table.index].sum())
+
+        return loss_of
 
     def baseline(self, table: Table) -> Array | float:
         """Output intercepts to start from, so that no iteration is spent on them."""

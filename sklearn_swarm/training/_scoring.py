@@ -23,7 +23,7 @@ _ROUNDING = 1e-6
 class OutputLayer:
     """A model's output layer, as a vector of changes that is 0 for the model itself."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, table: Table) -> None:
         model = model._replace(line=model.line and model.line._replace(span=None))
         self._model, coef = model, model.coefs[-1]
         self._own = 1 - (model.line.share if model.line else 0)
@@ -31,6 +31,8 @@ class OutputLayer:
         size = 1.0 if model.link == "exp" else (model.scales or {})["targets"][1]
         self._units = np.tile(_COEF_SPREAD * abs(coef).mean(axis=0), (len(coef) + 1, 1))
         self._units[-1] = _INTERCEPT_SPREAD * size / self._own
+        inputs = model.last_inputs(model.encoder.encode(table.X, table.index[:2000]))
+        self._centre = np.ravel(inputs.mean(axis=1))
         self.start = np.zeros((1, self._units.size), np.float32)
 
     def cost(self, score: Callable[[Array], float], table: Table) -> Cost:
@@ -81,8 +83,11 @@ class OutputLayer:
             yield step._replace(weights=kept)
 
     def _change(self, vector: Array) -> Array:
-        change = vector.reshape(self._units.shape) * self._units
+        change = vector.reshape(self._units.shape).astype(np.float64)
+        change[:-1] = change[:-1].clip(-2, 2)  # a score may be blind to their scale too
+        change *= self._units
         coef = self._model.coefs[-1]
         if self._constrained:  # a coefficient may fall to 0, but takes no new sign
             change[:-1] = np.where(coef * (coef + change[:-1]) > 0, change[:-1], -coef)
+        change[-1] -= self._centre @ change[:-1]  # only intercepts move the mean
         return change

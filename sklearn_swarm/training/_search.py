@@ -104,7 +104,7 @@ class SingleSearch(Search):
         """A few labels are soon learnt. A few numbers are cheap to fit closely."""
         if classifies:
             return min(max(4 / n_rows, 1e-3), 4e-3)
-        return min(max(n_rows / 4e6, 3e-4), 1.5e-3)
+        return min(max(n_rows / 4e6, 5e-4), 1.5e-3)
 
     def schedule(self, table: Table, n_outputs: int, classifies: bool) -> Schedule:
         """Penalties on either side of the usual one, which grows with the evidence.

@@ -61,6 +61,8 @@ class Stack(Search):
     weight_bound: float | None = None
     #: Whether the result is the best member alone, and not all of them.
     keeps_one: bool = False
+    #: Whether `input_alpha` is the user's own, and so joins the gradient in full.
+    full_lasso: bool = False
     #: A factor on the planned number of steps.
     length: float = 1.0
 
@@ -113,7 +115,9 @@ class Stack(Search):
         penalties[:, 1] *= min(n_rows / 1000, 1) ** 0.5
         # In the order of the golden ratio's multiples, the two are unrelated.
         penalties[:, 1] = penalties[np.argsort(np.arange(size) * 0.618 % 1), 1]
-        total = _TUNING_SHARE * self._n_generations(n_rows, classifies)
+        total = _TUNING_SHARE * self._n_generations(
+            n_rows, table.X.shape[1], classifies
+        )
         rounds = [math.ceil(total * share) for share in (0.5, *[0.1] * 5)]
         further = [math.ceil(total * 0.3)] * 6
         return Schedule(
@@ -133,7 +137,7 @@ class Stack(Search):
             members.advance(1.0)
             if time.perf_counter() > limits.deadline:
                 break
-        state.weights, state.memory = members.mean, members.memory()
+        state.weights, state.memory = members.mean, members.memory(members.mean)
 
     def run(
         self,
@@ -144,19 +148,21 @@ class Stack(Search):
         callbacks: Sequence[Callable[[Step], Any]] = (),
     ) -> str | None:
         share = 1 if state.weights is None else 1 - _TUNING_SHARE
-        n_generations = self._n_generations(objective.n_rows, objective.head.classifies)
+        n_generations = self._n_generations(
+            objective.n_rows, objective.network.sizes[0], objective.head.classifies
+        )
         planned = math.ceil(share * state.patience * n_generations)
         length = min(planned if limits.n_iter_no_change else math.inf, limits.max_iter)
         if validation and validation.decides:
             limits = limits._replace(tol=max(limits.tol, 0))
-        steps = self._steps(state, objective, int(length), limits.seconds_left())
+        steps = self._steps(state, objective, int(length), n_generations, limits.seconds_left())
         limit = train(state, steps, limits, float, validation, callbacks)
         if state.weights is not None:
             state.loss = objective.loss_of(state.weights)
         return None if limit == "max_iter" and planned <= limits.max_iter else limit
 
     def _steps(
-        self, state: State, objective: Objective, length: int, seconds: float
+        self, state: State, objective: Objective, length: int, whole: float, seconds: float
     ) -> Steps:
         """So many generations, with a step that shrinks as they or the time run out."""
         start, best = time.perf_counter(), Step(np.empty(0), math.inf)
@@ -164,14 +170,16 @@ class Stack(Search):
             best = Step(state.weights, objective.loss_of(state.weights))
             state.loss = best.loss
         before, members = best, self.members(state, objective)
-        settling = 1 - _TUNING_SHARE if state.weights is None else 1
+        # Short warm starts follow one schedule, until that has run out.
+        done = members.n_generations if state.warm else 0
+        done, total = (done, whole) if 0 < done < whole - length else (0, length)
+        settling = 1 - _TUNING_SHARE if state.weights is None or done else 1
         # Shorter steps fit more closely, which suits only the data of a weak penalty.
         least = np.clip(0.2 * state.penalties[:, 0].mean() ** 0.5, 0.02, 0.3)
         try:
             for n in range(1, length + 1):
-                left = 1 - max(
-                    (n - 1) / length, (time.perf_counter() - start) / seconds
-                )
+                late = (time.perf_counter() - start) / seconds
+                left = 1 - max((done + n - 1) / total, late)
                 members.advance(min(max(left / settling, least), 1))
                 weights, loss = members.kept(), float(members.losses.mean())
                 if n == length:
@@ -182,13 +190,16 @@ class Stack(Search):
                 best = Step(weights, min(loss, best.loss), watched, members.ranked)
                 yield best
         finally:
-            state.memory = members.memory()
+            state.memory = members.memory(best.weights)
 
-    def _n_generations(self, n_rows: int, classifies: bool) -> float:
+    def _n_generations(self, n_rows: int, n_inputs: int, classifies: bool) -> float:
         """More rows need more steps, but fewer passes. A handful are to be fitted."""
         n_steps = max(_STEPS * (n_rows / _ROWS) ** 0.45, 220)
         if classifies and LEAST_ROWS <= n_rows < _FEW_LABELS:
             n_steps = max(n_rows / 5, 70)
+        n_steps *= (
+            min(1500 / max(n_inputs, 1), 1) ** 0.4
+        )  # each is dear on very wide input
         return self.length * n_steps / (_PERIOD * _n_periods(n_rows))
 
 
@@ -251,8 +262,9 @@ class Members:
         self._noise = abs(rng.standard_normal(self.mean.size + 4096, np.float32))
         width = network.sizes[0] / objective.n_rows
         self._pull: Any = None
-        if width > _WIDE and objective.penalty.centre is None:
-            self._pull = state.penalties[:, 1] * min(width / 2, 0.7) / objective.n_rows
+        pull = 1 if stack.full_lasso else min(width / 2, 0.7) * (width > _WIDE)
+        if pull and state.penalties[:, 1].any() and objective.penalty.centre is None:
+            self._pull = state.penalties[:, 1] * pull / objective.n_rows
         # A layer of few inputs needs larger weights, and a short run must reach them.
         few = objective.head.classifies and objective.n_rows < _FEW_LABELS
         fan_ins = np.array(network.sizes[:-1]) + 1
@@ -278,6 +290,11 @@ class Members:
         self.losses += rate * (totals / weight - self.losses)
         self._state.n_evals += len(self.mean)
 
+    @property
+    def n_generations(self) -> float:
+        """How many have been run, in this run and in those that it goes on from."""
+        return self.n_steps / (_PERIOD * _n_periods(self._objective.n_rows))
+
     def kept(self) -> Array:
         """The members that make the model."""
         return self.mean[[self.losses.argmin()]] if self._stack.keeps_one else self.mean
@@ -287,9 +304,13 @@ class Members:
         order = self.losses.argsort()
         return self.mean[order], self.losses[order]
 
-    def memory(self) -> tuple[Array, Array, int]:
-        """What a later run needs beside `mean`."""
-        return self._weights - self.mean, self._trend, self.n_steps
+    def memory(self, kept: Array) -> tuple[Array, Array, int]:
+        """What a later run needs beside the weights that were `kept`."""
+        return (
+            self._weights - (kept if kept.shape == self.mean.shape else self.mean),
+            self._trend,
+            self.n_steps,
+        )
 
     def _spread(self) -> Array:
         """Each weight's sigma in relation to the others, from the distances to a guide."""
@@ -320,7 +341,10 @@ class Members:
         """The opposite of h-ACO_R's step, sign(G) |N(0, sigma)| (eq. 20, 21)."""
         slopes = self._trend  # -G, averaged over the last batches
         if self._bounds is not None:  # a weight that is held at a bound has no say
-            above, below = self._weights > self._bounds[0], self._weights < self._bounds[1]
+            above, below = (
+                self._weights > self._bounds[0],
+                self._weights < self._bounds[1],
+            )
             slopes = slopes * np.where(slopes > 0, above, below)
         if self._stack.orthogonalize:
             slopes = self._orthogonalised(slopes)
@@ -369,6 +393,8 @@ class Members:
             weights -= lost * (weights - objective.penalty.centre)
             return
         weights -= lost * weights
+        if self._stack.full_lasso:
+            return
         columns = objective.network.blocks(weights)[0][:, :-1]
         norms = np.sqrt(np.vecdot(columns, columns) * (32 / columns.shape[2]) + 1e-18)
         columns *= np.maximum(1 - lasso / norms, 0)[:, :, None]

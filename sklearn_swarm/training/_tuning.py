@@ -125,17 +125,19 @@ class Tuner:
         bounds = logs.min(axis=0) - np.log(_REACH), logs.max(axis=0) + 1
         odds = np.diff(cumulative_odds(len(logs), schedule.q), prepend=0)
         planned, rounds = sum(schedule.rounds), [*schedule.rounds, *schedule.further]
-        cut, due = min(limits.max_iter / planned, 1), list(range(len(logs)))
+        due = list(range(len(logs)))
         history: dict[int, Array] = {}
         for n_iter, spent in zip(rounds, accumulate(rounds), strict=True):
             state.penalties = self._fixed(np.exp(logs))
-            budget = limits._replace(max_iter=max(round(cut * n_iter), 1))
+            budget = limits._replace(max_iter=min(n_iter, limits.max_iter))
             self.search.advance(state, objective, budget, due)
             losses = judge.row_losses(state.weights)
             behind = standard_errors_behind(losses)
             ranking = losses.mean(axis=1).argsort(kind="stable")
             history[spent] = losses[ranking[:2]].mean(axis=0)
-            over = cut * spent >= limits.max_iter or limits.seconds_left() <= 1e-12
+            over = (
+                spent >= max(planned, limits.max_iter) or limits.seconds_left() <= 1e-12
+            )
             last = spent == sum(rounds) or (
                 spent >= planned and not _falls_steeply(history)
             )

@@ -152,7 +152,9 @@ def test_a_real_minority_of_far_targets_is_predicted(cls, loss):
     x, far = rng.normal(size=1500), rng.random(1500) < 0.04
     y = rng.normal(x + 5000 * far, 0.3)
     y[0] = -1e9
-    made = cls(loss=loss, random_state=SEED).fit(np.c_[x, far], y).predict(np.c_[x, far])
+    made = (
+        cls(loss=loss, random_state=SEED).fit(np.c_[x, far], y).predict(np.c_[x, far])
+    )
     assert np.median(abs(made[far] - 5000)) < 400
     assert np.median(abs(made - x)[~far]) < 0.2
 

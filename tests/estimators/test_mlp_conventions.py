@@ -3,21 +3,25 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from sklearn_swarm import SCGMLPClassifier, SCGMLPRegressor
+from sklearn_swarm import HACORMLPClassifier, SCGMLPClassifier, SCGMLPRegressor
 from tests.helpers import ANTS, CLASSIFIERS, NETWORKS, data_for, outputs, quick
 
 
 @pytest.mark.parametrize("cls", NETWORKS)
 def test_a_callback_sees_every_iteration_and_does_not_change_the_model(cls):
     (X, y), seen = data_for(cls), []
-    model = quick(cls, callback=seen.append).fit(X, y)
+    # On batches, the costs are running estimates and the archive is the whole model.
+    params = {"batch_size": None} if hasattr(cls, "batch_size") else {}
+    model = quick(cls, callback=seen.append, **params).fit(X, y)
     assert [state.n_iter for state in seen] == list(range(1, model.n_iter_ + 1))
     assert [state.best_loss for state in seen] == model.loss_curve_
-    assert_array_equal(outputs(model, X), outputs(quick(cls).fit(X, y), X))
+    assert_array_equal(outputs(model, X), outputs(quick(cls, **params).fit(X, y), X))
     first, last = seen[0], seen[-1]
     n_weights = sum(part.size for part in model.coefs_ + model.intercepts_)
     assert last.archive.shape == (model.archive_size if cls in ANTS else 1, n_weights)
@@ -25,6 +29,18 @@ def test_a_callback_sees_every_iteration_and_does_not_change_the_model(cls):
     for array in last.archive, last.costs:
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
+
+
+def test_on_batches_a_callback_sees_each_members_loss():
+    X, y = make_classification(3000, 6, random_state=0)
+    seen = []
+    model = HACORMLPClassifier(callback=seen.append, random_state=0).fit(X, y)
+    assert [state.best_loss for state in seen] == model.loss_curve_
+    assert len(seen[-1].archive) == model.archive_size
+    assert (np.diff(seen[-1].costs) >= 0).all()
+    assert_allclose(seen[-1].costs, log_loss(y, model.predict_proba(X)), rtol=0.25)
+    unwatched = HACORMLPClassifier(random_state=0).fit(X, y)
+    assert_array_equal(outputs(model, X), outputs(unwatched, X))
 
 
 @pytest.mark.parametrize("cls", NETWORKS)

@@ -85,6 +85,7 @@ def test_a_model_of_a_raw_table_is_saved_whole(cls):
 @pytest.mark.parametrize("scaling", ["auto", "standard", "minmax", None])
 def test_the_weights_act_on_the_encoders_output(scaling):
     model = quick(swarm.SCGMLPRegressor, scaling=scaling, hidden_layer_sizes=5)
+    model.set_params(linear_share=None)
     encoded = model.fit(TABLE, Y).encoder_.transform(NEW)
     hidden = np.maximum(encoded @ model.coefs_[0] + model.intercepts_[0], 0)
     by_hand = hidden @ model.coefs_[1] + model.intercepts_[1]

@@ -216,5 +216,7 @@ def test_a_warm_start_holds_out_no_row_that_it_trained_on(cls, change, monkeypat
 def test_a_warm_start_reports_the_kept_weights_under_its_new_penalty(cls):
     X, y = data_for(cls)
     model = quick(cls, warm_start=True, early_stopping=True)
+    if hasattr(cls, "batch_size"):  # on batches the penalty is no part of the loss
+        model.set_params(batch_size=None)
     before = model.fit(X, y).best_loss_
     assert model.set_params(alpha=500).fit(X, y).best_loss_ > 2 * before

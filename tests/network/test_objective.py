@@ -83,7 +83,9 @@ LOSSES = [
         heads.TweedieLoss(1.3),
         LABELS[:, None] * 1.0,
         1,
-        lambda s: metrics.mean_tweedie_deviance(LABELS, np.exp(s), power=1.3, **BY_ROW) / 2,
+        lambda s: (
+            metrics.mean_tweedie_deviance(LABELS, np.exp(s), power=1.3, **BY_ROW) / 2
+        ),
     ),
     (
         heads.MultiLabelLogLoss(),
@@ -126,7 +128,9 @@ def objective_of(network, loss, y, dense=True, penalised=False, root=False):
         for part in (slice(0, 17), slice(17, 30))
     ]
     ridge = network.coefficient_mask().astype(float)
-    objective = net.Objective(loss, chunks, net.Penalty(network, ridge, 1, X[:4], None, root))
+    objective = net.Objective(
+        loss, chunks, net.Penalty(network, ridge, 1, X[:4], None, root)
+    )
     return objective.penalised(3, 1.5) if penalised else objective
 
 

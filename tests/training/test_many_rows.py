@@ -1,4 +1,4 @@
-"""Colonies that start on samples of the rows."""
+"""h-ACO_R on batches of many rows."""
 
 import numpy as np
 import pytest
@@ -37,7 +37,7 @@ def test_early_stopping_sees_the_generations_before_noise_is_learnt():
 def test_a_fit_that_is_cut_short_keeps_most_of_its_progress(monkeypatch):
     stopping = _run.Stopping  # as if max_time ran out in generation 70
     monkeypatch.setattr(_run, "Stopping", lambda *_: stopping(70))
-    X, y = make_friedman1(100_000, noise=1, random_state=0)
+    X, y = make_friedman1(30_000, noise=1, random_state=0)
     model = quick(swarm.HACORMLPRegressor, max_iter=5000).fit(X, y)
     assert model.n_iter_ == 70
     assert model.score(X, y) > 0.7
@@ -50,22 +50,22 @@ def test_samples_may_hold_only_negligible_weights():
     assert model.score(X[:5], y[:5]) == 1
 
 
-def test_a_sweep_reads_few_rows_per_generation(monkeypatch):
-    X, y = make_friedman1(90_000, noise=1, random_state=0)
-    counts, gradient = [], Objective.loss_and_gradient
+def test_a_step_reads_few_rows(monkeypatch):
+    X, y = make_friedman1(30_000, noise=1, random_state=0)
+    counts, gradients = [], Objective.gradients
 
-    def counting(objective, weights):
-        counts.append(sum(chunk.rows.n_rows for chunk in objective.chunks))
-        return gradient(objective, weights)
+    def counting(objective, weights, chunks):
+        counts.append(sum(chunk.rows.n_rows for chunk in chunks))
+        return gradients(objective, weights, chunks)
 
-    monkeypatch.setattr(Objective, "loss_and_gradient", counting)
-    model = swarm.HACORMLPRegressor(alpha=20, detail=False, random_state=0).fit(X, y)
+    monkeypatch.setattr(Objective, "gradients", counting)
+    model = swarm.HACORMLPRegressor(alpha=1, detail=False, random_state=0).fit(X, y)
     assert max(counts) < len(X) / 20
     assert np.mean((model.predict(X) - y) ** 2) < 1.08  # the noise alone gives 1
 
 
-def test_a_sweep_that_max_iter_cuts_short_warns():
-    X, y = make_friedman1(90_000, 5, random_state=0)
+def test_a_run_that_max_iter_cuts_short_warns():
+    X, y = make_friedman1(9000, 5, random_state=0)
     model = swarm.HACORMLPRegressor(4, alpha=1, detail=False, max_iter=8)
     with pytest.warns(ConvergenceWarning, match="max_iter=8"):
         model.fit(X, y)
