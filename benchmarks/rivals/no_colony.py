@@ -1,8 +1,8 @@
-"""Two plain searches with no colony, on a network like our classifiers'.
+"""A plain search with no colony, on a network like plain ACO_R's.
 
 It has the same ReLU layer, penalty, whitening, first weights and stopping rule, so
 that only the search differs. It shares no code with the package. Like ours, the
-searches' constants were tuned on the small classification sets.
+search's constants were tuned on the small classification sets.
 """
 
 from collections.abc import Iterator
@@ -59,27 +59,29 @@ class _Problem:
         logs = log_softmax(self.forward(weights, self._rows)[1], axis=1)
         return -np.vdot(self._targets, logs) / len(logs) + self._ridge @ weights**2 / 2
 
-    def gradient(self, weights: np.ndarray) -> np.ndarray:
-        hidden, logits = self.forward(weights, self._rows)
-        second = self._layers(weights)[1]
-        delta = (softmax(logits, axis=1) - self._targets)[:, -second.shape[1] :]
-        back = delta @ second[:-1].T * (hidden > 0)
-        parts = self._rows.T @ back, back.sum(0), hidden.T @ delta, delta.sum(0)
-        return np.concatenate(parts, axis=None) / len(delta) + self._ridge * weights
-
     def _layers(self, flat: np.ndarray) -> list[np.ndarray]:
         parts = np.split(flat, [np.prod(self._shapes[0])])
         return [*map(np.reshape, parts, self._shapes)]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class _PlainNetwork(ClassifierMixin, BaseEstimator):
+class EvolutionStrategy(ClassifierMixin, BaseEstimator):
+    """Moves to the weighted mean of the better offspring of a normal cloud.
+
+    The cloud's size follows the length of its recent path (cumulative adaptation).
+    The textbook `rate`, which falls with the dimension, is too slow for these runs.
+    """
+
     width: int
     alpha: float
     max_iter: int
     n_iter_no_change: int
     tol: float | str
     random_state: int | None = None
+    n_offspring: int = 24
+    spread: float = 0.15
+    n_parents: int = 12
+    rate: float = 0.3
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -103,46 +105,6 @@ class _PlainNetwork(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
-
-    def _search(self, problem: _Problem, rng: np.random.Generator) -> Steps:
-        raise NotImplementedError
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class SignStep(_PlainNetwork):
-    """Steps against the gradient's sign, with momentum and one adaptive length.
-
-    A step that fails is taken back, and shortens both the length and the momentum.
-    """
-
-    length: float = 0.05
-    momentum: float = 0.95
-
-    def _search(self, problem: _Problem, rng: np.random.Generator) -> Steps:
-        weights, length, velocity = problem.start(rng), self.length, 0.0
-        loss, sides = problem.loss(weights), np.sign(problem.gradient(weights))
-        while True:
-            yield weights, loss, 1
-            velocity = self.momentum * velocity - length * problem.limits * sides
-            if (tried := problem.loss(weights + velocity)) < loss:
-                weights, loss, length = weights + velocity, tried, 1.1 * length
-                sides = np.sign(problem.gradient(weights))
-            else:
-                length, velocity = 0.6 * length, 0.5 * velocity
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class EvolutionStrategy(_PlainNetwork):
-    """Moves to the weighted mean of the better offspring of a normal cloud.
-
-    The cloud's size follows the length of its recent path (cumulative adaptation).
-    The textbook `rate`, which falls with the dimension, is too slow for these runs.
-    """
-
-    n_offspring: int = 24
-    spread: float = 0.15
-    n_parents: int = 12
-    rate: float = 0.3
 
     def _search(self, problem: _Problem, rng: np.random.Generator) -> Steps:
         centre, spread, path = problem.start(rng), self.spread, 0.0

@@ -225,11 +225,22 @@ class Encoder:
         return signs
 
     def linear_columns(self) -> Array:
-        """The outputs that a linear model needs beside `numbers`."""
-        state, n_outputs = self.state, len(self.owners())
+        """The outputs that a linear model needs beside `numbers`.
+
+        It gets a category's indicators or its mean targets. With both, it could work
+        out a training row's own target from the means that leave it out.
+        """
+        state, owners = self.state, self.owners()
         if self.passes:
-            return np.arange(n_outputs)
-        return np.arange(self.first_flag, n_outputs - len(state["detail"]["column"]))
+            return np.arange(len(owners))
+        start = (
+            len(state["numeric"]) + len(state["numbers"]["skewed"]) * state["robust"]
+        )
+        means = start + len(state["flagged"]) + len(state["level"])
+        places = np.arange(start, len(owners) - len(state["detail"]["column"]))
+        capped = layout(state["schema"])[1][owners[places]] > MAX_INDICATORS + 2
+        capped |= np.isin(owners[places], [*state.get("words", ())])
+        return places[capped == (places >= means)]
 
     def numbers(self, X: Matrix, rows: Array | slice) -> Matrix:
         """The numeric columns, unclipped, with gaps and sentinels at the median."""

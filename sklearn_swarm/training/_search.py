@@ -114,7 +114,7 @@ class SingleSearch(Search):
         n_rows, n_effective = len(table.index), table.n_effective()
         growth = min(max(n_effective / max(n_outputs / 8, 1) / 400, 1), 25)
         usual = 0.5 / max(n_outputs / 32, 1) if classifies else 1.2
-        alpha = usual * growth * n_rows / n_effective * np.array([1, 4, 1 / 4])
+        alpha = usual * growth * n_rows / n_effective * np.array([1, 5, 25, 1 / 5])
         size = math.ceil(max(self._tuning_rows, 1000 * n_rows / table.n_minority()))
         lasso = usual_input_alpha(alpha, min(n_rows, size))
         n_iter = self._round * (1 if classifies or n_rows > 1500 else 2)

@@ -155,14 +155,21 @@ class Stack(Search):
         length = min(planned if limits.n_iter_no_change else math.inf, limits.max_iter)
         if validation and validation.decides:
             limits = limits._replace(tol=max(limits.tol, 0))
-        steps = self._steps(state, objective, int(length), n_generations, limits.seconds_left())
+        steps = self._steps(
+            state, objective, int(length), n_generations, limits.seconds_left()
+        )
         limit = train(state, steps, limits, float, validation, callbacks)
         if state.weights is not None:
             state.loss = objective.loss_of(state.weights)
         return None if limit == "max_iter" and planned <= limits.max_iter else limit
 
     def _steps(
-        self, state: State, objective: Objective, length: int, whole: float, seconds: float
+        self,
+        state: State,
+        objective: Objective,
+        length: int,
+        whole: float,
+        seconds: float,
     ) -> Steps:
         """So many generations, with a step that shrinks as they or the time run out."""
         start, best = time.perf_counter(), Step(np.empty(0), math.inf)

@@ -151,8 +151,10 @@ class Tuner:
                 sigma = schedule.xi * mean_distance(old, guide)  # eq. 14
                 logs[loser] = self.rng.normal(guide, sigma).clip(*bounds)  # eq. 13
         kept = np.sort(ranking[: self.search.n_members])
-        usual, trust = np.log(schedule.penalties).mean(axis=0), belief(judge.n_rows)
-        chosen = np.exp(usual + trust * (odds @ logs[ranking] - usual))
+        # A few held-out rows only move a guess, which is firmer if the inputs are many.
+        width = np.clip(3 * objective.network.sizes[0] / objective.n_rows, 1, 6)
+        guess = np.log(schedule.penalties * width**2).mean(axis=0)
+        chosen = np.exp(guess + belief(judge.n_rows) * (odds @ logs[ranking] - guess))
         state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
         state.weights, state.n_evals = state.weights[kept], 0
         state.patience = spent / planned

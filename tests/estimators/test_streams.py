@@ -158,7 +158,7 @@ def test_wide_sparse_batches_stay_sparse():
     words = np.c_[y, rng.integers(2, 2000, (400, 3))]
     counts = csr_array((np.ones(1600), words.ravel(), range(0, 1601, 4)), (400, 2000))
     model = feed(Classifier(random_state=0), counts[:300], y[:300], 50, classes=[0, 1])
-    assert model.score(counts[300:], y[300:]) > 0.9
+    assert model.score(counts[300:], y[300:]) > 0.95
     assert isinstance(model.encoder_.transform(counts), csr_array)
 
 
