@@ -156,6 +156,8 @@ def loss_cost(loss: Loss, held: HeldOut) -> Cost:
         gram = held.gram
         return lambda stack: ((stack @ gram) * stack).sum(axis=1)
     offsets = loss.offsets(held.predictions)
+    if isinstance(loss, _Absolute | _Huber | _Pinball):
+        offsets = _drawn_in(offsets)
     # Single precision is twice as fast, and ranks ensembles well enough.
     dtype = "float32" if 1e-15 < abs(offsets).max() < 1e15 else "float64"
     n_members, n_columns, n_rows = offsets.shape
@@ -173,6 +175,17 @@ def loss_cost(loss: Loss, held: HeldOut) -> Cost:
         return np.concatenate([block(stack[n : n + step]) for n in starts])
 
     return _remembering(cost)
+
+
+def _drawn_in(offsets: Array) -> Array:
+    """The offsets if the targets that lie far beyond every prediction were nearer.
+
+    Where a loss is linear, that takes the same from every ensemble's cost. One wild
+    target would otherwise drown the other rows, and the search would seem to stall.
+    """
+    reach = 30 * np.quantile(abs(offsets), 0.9, axis=-1).min(axis=0)[:, None]
+    gaps = np.clip(0, offsets.min(axis=0), offsets.max(axis=0))
+    return offsets - (reach > 0) * (gaps - gaps.clip(-reach, reach))
 
 
 def score_cost(score: Callable[[Array], float], held: HeldOut) -> Cost:
