@@ -1,6 +1,7 @@
 """The graphs of a network, and of an ensemble's weighted sum of them."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -71,10 +72,13 @@ def outputs(g: Graph, estimator: Any, encoded: list[tuple[str, str]]) -> str:
 
 
 def _network(g: Graph, model: Model, matrix: str, encoded: str) -> str:
-    x = encoded
-    for depth, layer in enumerate(zip(model.coefs, model.intercepts, strict=True)):
-        x = _FUNCTIONS[model.activation](g, x) if depth else x
-        x = g("Add", g("MatMul", x, layer[0]), layer[1])
+    (*hidden, last), parts = model.members(), []
+    for n in range(model.n_members):  # one by one, to skip the zeros between them
+        x = encoded
+        for coefs, intercepts in hidden:
+            x = _FUNCTIONS[model.activation](g, g("Gemm", x, coefs[n], intercepts[n]))
+        parts.append(g("MatMul", x, last[0][n]))
+    x = g("Add", reduce(partial(g, "Add"), parts), model.intercepts[-1])
     if model.line is not None:
         x = x if model.line.span is None else g.clip(x, *model.line.span)
         x = g("Mul", x, 1.0 - model.line.share)

@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 import skl2onnx
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from skl2onnx.common.data_types import StringTensorType
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -159,7 +160,7 @@ def test_arrays_with_gaps_codes_and_text_export():
 
 
 @pytest.mark.parametrize("cls", [swarm.SCGMLPRegressor, swarm.ClassicEnsembleRegressor])
-@pytest.mark.parametrize("loss", ["poisson", "gamma", "quantile"])
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "tweedie", "quantile"])
 def test_rates_and_lists_of_quantiles_export(cls, loss):
     X, y = data_for(cls)
     levels = {"quantile": [0.51, 0.49, 0.5]} if loss == "quantile" else {}
@@ -167,6 +168,26 @@ def test_rates_and_lists_of_quantiles_export(cls, loss):
     if cls not in NETWORKS:  # as least squares may give
         model.weights_ = np.array([30.0, -29.9])
     assert_same(session_of(model, X), model, 3 * X - 1)
+
+
+@pytest.mark.parametrize("share", [0.0, 0.5])
+@pytest.mark.parametrize("loss", ["huber", "poisson"])
+def test_the_straight_path_and_far_targets_export_beyond_the_range(share, loss):
+    X, y = data_for(swarm.HACORMLPRegressor)
+    model = quick(swarm.HACORMLPRegressor, linear_share=share, loss=loss, alpha=0.1)
+    model.fit(X, y + 5000 * (X[:, 0] > 0.97))
+    assert_same(session_of(model, X), model, np.r_[X, 4 * X - 2, 1e6 * X[:5]])
+
+
+@pytest.mark.parametrize("n_columns", [5, 1200])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_streamed_and_sparse_trained_networks_export(n_columns, method):
+    X = sparse.random(200, n_columns, 3 / n_columns, "csr", random_state=0)
+    model = quick(swarm.HACORMLPRegressor, max_iter=5)
+    for rows in slice(100), slice(100, 200):
+        getattr(model, method)(X[rows], X[rows] @ np.ones(n_columns))
+    new = 3 * X[:20].toarray()
+    assert_same(session_of(model, new), model, new)
 
 
 def test_several_labels_per_row_export():
