@@ -241,6 +241,7 @@ class BaseEnsemble(SavedEstimator, ABC):
             (name, given[name] if name in given else clone(model))
             for name, model in zip(names, self.estimators_, strict=True)
         ]
+        small.monotonic_cst = None  # each member has its own
         small.weights_, small.support_ = self.weights_[kept], kept[kept]
         table = {key: np.asarray(column)[kept] for key, column in self.members_.items()}
         small.members_ = table | {"name": names}
@@ -400,17 +401,15 @@ class BaseEnsemble(SavedEstimator, ABC):
         ours = data.groups is None and isinstance(self.cv, str | Integral)
         plan.reading = reading = Reading.of(self._schema_, matrix, data, warn=ours)
         directions = directions_of(self, self._schema_, reading.table.targets)
-        if directions.any() and (method := vars(self)["method"]) in (
-            "gem",
-            "lr",
-            "pcr",
-        ):
+        method = vars(self)["method"]
+        if directions.any() and method in ("gem", "lr", "pcr"):
             raise ValueError(
                 f"method={method!r} gives negative weights, which break monotonic_cst."
             )
-        plan.folds = make_folds(self.cv, data, plan.rng, reading.table)
         if isinstance(self.cv, str):
-            plan.folds = enough_folds(plan.folds, reading)
+            plan.folds = enough_folds(data, reading, plan.rng)
+        else:
+            plan.folds = make_folds(self.cv, data, plan.rng, reading.table)
         maker, mixed = MemberMaker(self, data.task), self.estimators == "mixed"
         return built_in_pool(maker, size, mixed, reading, directions, plan)
 

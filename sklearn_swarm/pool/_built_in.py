@@ -19,7 +19,7 @@ from ..training import LEAST_ROWS, Design, Fold, Line, latest_rows, within_range
 from ._networks import Job, Maker, View, design_for, network_jobs
 from ._others import other_jobs
 from ._own import OwnPool
-from ._pool import Fitted, Plan, Pool, Predictions, Reading
+from ._pool import Data, Fitted, Plan, Pool, Predictions, Reading, make_folds
 
 #: Enough held-out rows to weigh a dozen members, and enough of the rarer classes.
 _HELD_ROWS, _HELD_MINORITY = 2000, 250
@@ -50,9 +50,12 @@ def built_in_pool(
     return BuiltInPool(jobs, design, encoder, encoder.with_folds(table))
 
 
-def enough_folds(folds: list[Fold], reading: Reading) -> list[Fold]:
-    """The latest rows of a table in time order, or else the first few `folds`."""
+def enough_folds(data: Data, reading: Reading, rng: np.random.Generator) -> list[Fold]:
+    """The latest rows of a table in time order, or else the first few usual folds."""
     table = reading.table
+    if data.task.classes is not None and table.n_distinct() == data.task.n_columns:
+        return []  # no class can spare its only row
+    folds = make_folds("auto", data, rng, table)
     if latest := latest_rows(table, reading.schema, 0.25):
         folds = [(np.sort(latest[0]), np.sort(latest[1]))]
     wanted = max(_HELD_ROWS, _HELD_MINORITY * len(table.index) / table.n_minority())
@@ -83,7 +86,7 @@ class BuiltInPool:
         step = 1 if plan.done or reserve else len(self._jobs)
         with Parallel(plan.n_jobs, prefer="threads") as parallel:
             tables = (self._table.subset(train) for train, _ in plan.folds)
-            views = parallel(delayed(self._view)(table) for table in tables)
+            views = parallel(delayed(self._view)(table, self._jobs) for table in tables)
             for first in range(0, len(self._jobs), step):
                 if first and plan.seconds_left() <= 0:
                     break
@@ -112,19 +115,19 @@ class BuiltInPool:
         weights[[*chosen]] = [*chosen.values()]
         shares = np.split(weights / weights.sum(), self._firsts[1:])
         jobs = [pair for pair in zip(self._jobs, shares, strict=True) if pair[1].any()]
-        view = self._view(self._table)
+        view = self._view(self._table, [job for job, _ in jobs])
         seconds = _seconds_each(plan, len(jobs))
         results = Parallel(plan.n_jobs, prefer="threads")(
             delayed(job.finish)(view, own, self._length, seconds) for job, own in jobs
         )
         return [Fitted(estimator) for result in results for estimator in result]
 
-    def _view(self, table: Table) -> View:
+    def _view(self, table: Table, jobs: list[Job]) -> View:
         with one_thread():
             encoder = within_range(self._encoder, table).taught(table)
             scaling = self._design.target_scaling(table)
             line = Line.fit(encoder, self._design.head, scaling, table)
-            fine = any(job.detail for job in self._jobs)
+            fine = any(job.detail for job in jobs)
             encoders = encoder, encoder.detailed(table) if fine else encoder
         return View(table, encoders, line and line.unscaled(scaling))
 

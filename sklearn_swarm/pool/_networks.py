@@ -99,7 +99,7 @@ class Job(Protocol):
     detail: bool
 
     def predict(self, view: View, rows: Array, seconds: float) -> Array:
-        """Train on `view`, and give outputs (n_members, n_rows, n_columns) for `rows`."""
+        """Train on `view`, and predict `rows`, as (n_members, n_rows, n_columns)."""
 
     def finish(
         self, view: View, shares: Array, length: float, seconds: float
@@ -153,7 +153,7 @@ def network_jobs(
         )
         seed = int(rng.integers(2**31))
         detail &= kind.detail
-        # A few rows would pick a member that overfits by luck, so each is partly a line.
+        # Few rows may pick a member that overfits, so each is partly a line.
         share = 0.0 if detail or handful else round(1 - belief(n_rows / 2), 1)
         share = share if hidden else 0.99
         yield Networks(maker, own, detail, kind.n_iter, penalties, share, seed)
@@ -189,18 +189,13 @@ class Networks:
     def finish(
         self, view: View, shares: Array, length: float, seconds: float
     ) -> list[Any]:
-        """A member of a stack becomes the mean of several, the more the larger its share."""
+        """A stack's member becomes the mean of more networks, the larger its share."""
         counts = np.ceil(shares)
         if self.design.hidden and not self.n_iter:
             counts = np.maximum(counts, np.rint(shares * _FINAL_NETWORKS / length**0.5))
         owners, fitted = np.repeat(np.arange(len(shares)), counts.astype(int)), []
         with one_thread():
-            problem, states = self._train(
-                view,
-                self.penalties[owners],
-                length,
-                seconds,
-            )
+            problem, states = self._train(view, self.penalties[owners], length, seconds)
         for member in np.flatnonzero(counts):
             own: list[Any] = [states[n] for n in np.flatnonzero(owners == member)]
             model = problem.model(np.vstack([state.weights for state in own]))
@@ -235,16 +230,19 @@ class Networks:
         self, view: View, penalties: Array, length: float, seconds: float
     ) -> tuple[Problem, list[State]]:
         """The problem on `view`, and a finished state for each row of `penalties`."""
-        table, rng = (
-            view.table,
-            np.random.default_rng([self.seed, len(view.table.index)]),
-        )
+        table, encoder = view.table, view.encoders[self.detail]
+        rng = np.random.default_rng([self.seed, len(table.index)])
+        limits = Limits(10**9, 1, -np.inf, time.perf_counter() + seconds)
         stack = Stack(len(penalties), length=length)
         search = ConjugateGradient("chaotic", 1.5) if self.n_iter else stack
-        problem = Problem.pose(self.design, search, view.encoders[self.detail], table)
+        problem = Problem.pose(self.design, search, encoder, table)
         problem.line = view.line and view.line._replace(share=self.share)
+        if (
+            problem.line and self.detail
+        ):  # it has no share, and was made for other inputs
+            shape = len(encoder.owners()), len(problem.line.intercept)
+            problem.line = problem.line._replace(encoded=np.zeros(shape))
         objective = problem.objective(table, search.chunk_rows(table))
-        limits = Limits(10**9, 1, -np.inf, time.perf_counter() + seconds)
         if self.n_iter:
             limits = limits._replace(
                 max_iter=round(self.n_iter * length / _FOLD_LENGTH)

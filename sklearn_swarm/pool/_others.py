@@ -1,23 +1,29 @@
 """The members that the mixed pool adds. None of them stores training rows."""
 
+import math
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 from .._utils._typing import Array
-from ..encoding import Encoder, folds_of
+from ..encoding import Encoder, TargetScaling, folds_of
 from ._members import Member, fit_member, predict_rows, seed
 from ._networks import Maker, View
 from ._pool import Data, Fitted, Task
 
 #: Forests and linear models gain little from more rows, and boosters outdo them there.
 _MOST_ROWS = 30_000
+#: Under a time limit, one in so many of the trees is timed first.
+_TRIAL = 16
+_ROBUST = ("quantile", "absolute_error", "huber")
 
 
 @dataclass
@@ -31,8 +37,8 @@ class Other:
     detail: bool
 
     def predict(self, view: View, rows: Array, seconds: float) -> Array:
-        """It cannot be interrupted."""
-        data, fitted = self._fit(view)
+        """The outputs of its one member."""
+        data, fitted = self._fit(view, seconds)
         held = data._replace(X=view.encoders[self.detail].encode(view.table.X, rows))
         return predict_rows(self.names[0], fitted, np.arange(len(rows)), held)[None]
 
@@ -41,39 +47,57 @@ class Other:
     ) -> list[Any]:
         """A pipeline of the view's encoder and the model."""
         encoder = self.maker.encoder(self.detail, view.encoders[self.detail])
-        return [
-            Pipeline([("encoder", encoder), ("model", self._fit(view)[1].estimator)])
-        ]
+        model = self._fit(view, seconds)[1].estimator
+        return [Pipeline([("encoder", encoder), ("model", model)])]
 
     def unfitted(self) -> list[Member]:
         """The same pipeline, unfitted."""
         steps = [("encoder", self.maker.encoder(self.detail)), ("model", self.model)]
         return [Member(self.names[0], Pipeline(steps))]
 
-    def _fit(self, view: View) -> tuple[Data, Fitted]:
-        table, encoder, classes = (
-            view.table,
-            view.encoders[self.detail],
-            self.task.classes,
-        )
-        y = table.targets if classes is None else classes[table.targets]
+    def _fit(self, view: View, seconds: float) -> tuple[Data, Fitted]:
+        """Trees cannot be interrupted, so timing a few shows how many to grow."""
+        deadline, data = time.perf_counter() + seconds, self._data(view)
+        name, model = self.names[0], clone(self.model)
+        inner = model.estimator if isinstance(model, MultiOutputRegressor) else model
+        if (directions := view.encoders[self.detail].directions()).any():
+            # Each tree of a classifier would negate an int8 array in place.
+            inner.set_params(monotonic_cst=directions.tolist())
+        if (data.y == data.y[0]).all():  # a fold of one class, or of only zeros
+            model = DummyRegressor() if self.task.classes is None else DummyClassifier()
+        elif seconds < math.inf and name != "linear":
+            size = "max_iter" if name == "boosting" else "n_estimators"
+            most, start = getattr(inner, size), time.perf_counter()
+            inner.set_params(**{size: most // _TRIAL})
+            trial, now = (
+                fit_member(Member(name, clone(model)), None, *data),
+                time.perf_counter(),
+            )
+            n_trees = most // _TRIAL * (deadline - now) / (now - start + 1e-9)
+            if n_trees < most / _TRIAL + 1:
+                return data, trial
+            inner.set_params(**{size: int(min(n_trees, most))})
+        return data, fit_member(Member(name, model), None, *data)
+
+    def _data(self, view: View) -> Data:
+        """The encoded rows to train on."""
+        table, task = view.table, self.task
+        y, boosts = table.targets, self.names == ["boosting"]
+        if not boosts and task.loss in _ROBUST:  # one wild target would move a mean
+            y = TargetScaling.learn(table, levels=0.5).tame(y)
+        y = y if task.classes is None else task.classes[y]
         y = y[:, 0] if y.shape[1:] == (1,) else y
         weights = table.weights if np.ptp(table.weights[table.index]) else None
         data, rows = (
-            Data(np.empty((len(y), 0)), y, weights, None, {}, self.task),
+            Data(np.empty((len(y), 0)), y, weights, None, {}, task),
             table.index,
         )
-        if self.names != ["boosting"]:
-            rows = data.sample(rows, _MOST_ROWS, np.random.default_rng(0))
-        X = encoder.encode(table.X, rows, folds_of(table)[rows], np.float32)
-        data, model = data.take(rows)._replace(X=X), clone(self.model)
-        if (directions := encoder.directions()).any():
-            trees = (
-                model.estimator if isinstance(model, MultiOutputRegressor) else model
-            )
-            # Each tree of a classifier would negate an int8 array in place.
-            trees.set_params(monotonic_cst=directions.tolist())
-        return data, fit_member(Member(self.names[0], model), None, *data)
+        rows = (
+            rows if boosts else data.sample(rows, _MOST_ROWS, np.random.default_rng(0))
+        )
+        encode = view.encoders[self.detail].encode
+        X = encode(table.X, rows, folds_of(table)[rows], np.float32)
+        return data.take(rows)._replace(X=X)
 
 
 def other_jobs(
@@ -85,7 +109,7 @@ def other_jobs(
     free, one_output = not encoder.directions().any(), data.y.ndim == 1
     if not encoder.passes:  # trees would need a sparse matrix dense, or be poor on it
         # A booster moves its leaves to quantiles last, whatever its constraints.
-        holds = free or task.loss not in ("quantile", "absolute_error", "huber")
+        holds = free or task.loss not in _ROBUST
         if holds and (means or not np.ndim(task.quantile)):
             booster = _booster(task, n_rows)
             models["boosting"] = (

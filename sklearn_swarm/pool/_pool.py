@@ -126,9 +126,7 @@ def make_folds(
         labels = table.labels()
     elif isinstance(cv, str | Integral) and (known := read_quietly(data)):
         labels = Reading.of(*known, data, warn=True).table.labels()
-    if isinstance(
-        cv, str
-    ):  # few rows are cheap, and each one that is held out is missed
+    if isinstance(cv, str):  # few rows are cheap, and each held-out one is missed
         cv = min(max(1000 // len(rows), 3), 6)
     elif data.groups is not None and isinstance(cv, Integral) and cv > labels.max() + 1:
         raise ValueError(f"cv={cv} is more than the number of groups.")

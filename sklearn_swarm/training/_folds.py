@@ -61,7 +61,7 @@ class Splitter(NamedTuple):
         if not folds:
             raise ValueError(
                 f"cv gives no fold with rows on both sides (n_samples={len(rows)}). "
-                "Give more rows or another cv."
+                "Give more rows, more groups (two for some class), or another cv."
             )
         return folds
 

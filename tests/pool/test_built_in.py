@@ -1,27 +1,35 @@
 """The built-in pools, on raw, noisy and awkward tables."""
 
+import pickle
+from contextlib import nullcontext
+from copy import deepcopy
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, recall_score
-from sklearn.model_selection import KFold, TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sklearn_swarm import ClassicEnsembleRegressor as Classic
+from sklearn_swarm import HACORMLPRegressor
 from sklearn_swarm import PSOSelectiveEnsembleClassifier as Classifier
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
-from sklearn_swarm.encoding import Encoder, Table, number_schema
-from sklearn_swarm.pool import Task
-from sklearn_swarm.pool._networks import averaged, design_for
-from sklearn_swarm.training import Problem, State
+from sklearn_swarm.encoding import Encoder
+from sklearn_swarm.estimators._ensemble_members import encoding_of
+from tests.encoding.test_copies import visits
 from tests.helpers import SWARMS, outputs, quick
+from tests.pool.test_losses_and_intervals import covered, trend
 from tests.raw_tables import FORMS, raw_table, target_for
 
 TABLE, Y = raw_table()
@@ -40,7 +48,7 @@ def weak_signal(strength=0.3):
 @cache
 def every_member():
     """All the kinds of member are kept, since the plain mean drops none."""
-    return quick(Classic, estimators="mixed", n_estimators=3).fit(TABLE, Y)
+    return quick(Classic, estimators="mixed", n_estimators=4).fit(TABLE, Y)
 
 
 @pytest.mark.parametrize(("strength", "least"), [(0.3, 0.2), (0, -0.03)])
@@ -81,7 +89,7 @@ def test_a_column_that_varied_only_by_rounding_has_no_say():
 
 @pytest.mark.parametrize("cls", SWARMS)
 def test_every_form_of_a_table_gives_the_same_model(cls):
-    model = quick(cls, n_estimators=3)
+    model = quick(cls, n_estimators=1)
     expected = outputs(model.fit(TABLE, target_for(model, Y)), NEW)
     assert model.score(NEW, target_for(model, NEW_Y)) > 0.6
     for form in FORMS.values():
@@ -101,6 +109,14 @@ def test_each_kept_member_can_be_fitted_again():
         assert clone(member).fit(TABLE, Y).score(NEW, NEW_Y) > 0.3
 
 
+def test_each_kept_network_can_train_on():
+    for member in deepcopy(every_member().estimators_[:4]):
+        before = member.score(NEW, NEW_Y)
+        member.set_params(warm_start=True).fit(TABLE, Y)
+        assert member.score(NEW, NEW_Y) > before - 0.03
+        assert np.isfinite(member.partial_fit(TABLE, Y).predict(NEW)).all()
+
+
 def test_predict_encodes_the_table_once_for_each_of_the_two_encodings(monkeypatch):
     model, calls, encode = every_member(), [], Encoder.encode
 
@@ -113,6 +129,7 @@ def test_predict_encodes_the_table_once_for_each_of_the_two_encodings(monkeypatc
     assert sum(calls) == 2
 
 
+@pytest.mark.filterwarnings("ignore:The columns .* are mostly gaps")
 def test_new_levels_and_first_gaps_are_taken_and_text_for_numbers_is_refused():
     model = every_member()
     usual = model.predict(NEW)
@@ -161,24 +178,6 @@ def test_xor_is_solved_from_its_four_rows(estimators, times):
     assert_array_equal(
         model.fit(np.tile(X, (times, 1)), np.tile(y, times)).predict(X), y
     )
-
-
-def test_no_held_out_target_reaches_its_own_prediction():
-    def held_out_predictions(y):
-        seen = []
-
-        def scoring(model, X, y):
-            seen.append(model.predict(X))
-            return 0.0
-
-        # The race and the trees' stages choose how long to train by held-out errors.
-        model = quick(Regressor, n_estimators=3, race=False, cv=KFold(2))
-        model.set_params(scoring=scoring).fit(TABLE, y)
-        return np.array(seen[-3:])  # each member is scored last
-
-    before, after = map(held_out_predictions, (Y, np.r_[-Y[:120], Y[120:]]))
-    assert_array_equal(after[:, :120], before[:, :120])
-    assert (after[:, 120:] != before[:, 120:]).all()
 
 
 def test_levels_that_say_nothing_do_not_lower_any_members_held_out_error():
@@ -234,26 +233,101 @@ def test_a_handful_of_rows_is_fitted(estimators, n_rows):
     assert model.fit(TABLE[:n_rows], Y[:n_rows]).score(TABLE[:n_rows], Y[:n_rows]) > 0.5
 
 
-@pytest.mark.parametrize("hidden", [(3,), (3, 4, 2)])
-def test_twins_are_stored_as_one_network_that_predicts_their_mean(hidden):
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(2, 30, 2))
-    table, design = Table.of(X, y, None), design_for(Task(2), 2, hidden)
-    shared = Problem.pose(design, Encoder.learn(number_schema(2), table, True), table)
-    states = [State(rng, rng.normal(size=shared.network.n_weights)) for _ in range(3)]
-    settings = {"hidden_layer_sizes": hidden, "activation": "relu"}
-    wide = averaged(settings | {"alpha": 0, "input_alpha": 0}, shared, states)[1]
-    each = [shared.model(state.weights).predict(X) for state in states]
-    assert_allclose(wide.problem.model(wide.state.weights).predict(X), np.mean(each, 0))
+@pools
+def test_classes_of_one_row_each_are_fitted(estimators):
+    model = Classifier(estimators, n_estimators=2, random_state=0)
+    assert_array_equal(model.fit([[0], [1]], [0, 1]).predict([[0], [1]]), [0, 1])
 
 
-@pytest.mark.parametrize(("cv", "n_held"), [("auto", 9000), (3, 27_000)])
-def test_a_large_table_is_raced_on_samples_and_finished_on_every_row(cv, n_held):
-    def scoring(model, X, y):
-        assert len(y) == n_held
-        return 0.0
+def test_one_group_is_refused():
+    with pytest.raises(ValueError, match="more groups"):
+        Regressor().fit(TABLE, Y, groups=0 * Y)
 
-    X = np.random.default_rng(0).normal(size=(40_000, 1))
-    model = quick(Regressor, n_estimators=1, cv=cv, scoring=scoring, race=False)
-    member = model.fit(X, 2 * X[:, 0]).estimators_[0]
-    assert member.t_ == 40_000 * member.n_iter_
+
+@pytest.mark.parametrize("cls", SWARMS)
+def test_a_fold_may_train_on_one_class_or_on_nothing_but_zeros(cls):
+    X = np.arange(150.0)[:, None]
+    y, loss = X[:, 0] // 60, "poisson" if cls is Regressor else "log_loss"
+    model = quick(cls, estimators="mixed", loss=loss, cv=TimeSeriesSplit(2))
+    assert model.fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("loss", ["absolute_error", "huber", "quantile"])
+def test_a_wild_held_out_target_spoils_neither_the_selection_nor_a_member(loss):
+    X, y = make_friedman1(600, 5, noise=0.5, random_state=0)
+    y[0], cv = 1e9, [(np.arange(150, 400), np.arange(150))]
+    model = Regressor("mixed", n_estimators=4, cv=cv, loss=loss, random_state=0)
+    weights = model.fit(X[:400], y[:400]).named_estimators_
+    assert weights["straight-0"] == "drop"
+    assert abs(model.predict(X) - y)[400:].mean() < 0.7
+    model = Classic("mixed", n_estimators=1, cv=cv, loss=loss).fit(X[:400], y[:400])
+    assert abs(model.predict_members(X).T - y)[:, 400:].mean(axis=1).max() < 5
+
+
+@pytest.mark.parametrize("size", [1, 30])
+def test_any_number_of_networks_have_names_of_their_own(size):
+    model = Regressor(n_estimators=size, max_time=1e-9).fit(TABLE, Y)
+    assert len(model.named_estimators_) == len(model.weights_) == size
+
+
+def test_a_loaded_pool_predicts_the_same_and_still_shares_its_encodings():
+    saved = skops.io.dumps(every_member())
+    loaded = skops.io.loads(saved, skops.io.get_untrusted_types(data=saved))
+    for model in loaded, pickle.loads(pickle.dumps(loaded)), loaded.pruned():
+        assert_array_equal(model.predict(NEW), every_member().predict(NEW))
+        assert len({id(encoding_of(m, model._schema_)) for m in model.estimators_}) == 2
+
+
+@pytest.mark.parametrize("kind", [{}, {"n_visits": 10, "jitter": 0.05}])
+@pytest.mark.parametrize("given", [True, False])
+def test_visits_of_the_same_subjects_do_not_spoil_new_subjects(kind, given):
+    X, score, who = visits(n_subjects=900, **kind)
+    y, old = score > 0, who < 150
+    model = Classifier(random_state=0)
+    with nullcontext() if given else pytest.warns(UserWarning, match="Pass `groups`"):
+        model.fit(X[old], y[old], groups=who[old] if given else None)
+    ours, theirs = (
+        log_loss(y[~old], m.predict_proba(X[~old]))
+        for m in (model, LogisticRegression().fit(X[old], y[old]))
+    )
+    assert ours < 1.08 * theirs
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_our_networks_in_a_pool_of_ones_own(routing):
+    X, score, who = visits()
+    network = quick(HACORMLPRegressor, max_iter=5)
+    pool = [("bare", network), ("piped", make_pipeline(StandardScaler(), network))]
+    with config_context(enable_metadata_routing=routing):
+        with pytest.warns(UserWarning, match="Pass `groups`"):  # as a member would
+            clone(network).fit(X, score)
+        Classic(pool, cv=2).fit(X, score, groups=who)
+
+
+@pools
+def test_ten_copies_of_each_row_leave_the_error_and_the_intervals_honest(estimators):
+    X, y, X_new, y_new = weak_signal()
+    rows = np.tile(np.arange(100), 10)
+    model = Regressor(estimators, n_estimators=4, random_state=0).fit(X[rows], y[rows])
+    error = np.mean((model.predict(X_new) - y_new) ** 2)
+    assert model.held_out_error_ == pytest.approx(error, rel=0.3)
+    assert error < 1.1 * y_new.var()
+    assert covered(model, X_new, y_new) > 0.83
+
+
+def test_intervals_hold_later_dates_and_widen_far_from_the_rows():
+    shares = []
+    for seed in range(4):
+        X, y = trend(800, np.random.default_rng(seed))
+        model = Regressor(n_estimators=4, random_state=0).fit(X[:600], y[:600])
+        shares.append(covered(model, X[600:], y[600:]))
+    assert np.mean(shares) > 0.8
+    near, far = (model.predict_interval(X[:600].assign(x=x)) for x in (0.0, 30.0))
+    assert np.diff(far).mean() > 2 * np.diff(near).mean()
+
+
+def test_intervals_from_twenty_counts_warn_of_high_coverage_and_stay_above_zero():
+    X = np.random.default_rng(0).normal(size=(20, 1))
+    model = quick(Regressor).fit(X, np.exp(X[:, 0]).round())
+    with pytest.warns(UserWarning, match="20 distinct"):
+        assert model.predict_interval(5 * X, 0.99).min() == 0

@@ -20,8 +20,10 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Ridge
 from sklearn.metrics import f1_score, make_scorer, mean_absolute_error
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 
+from sklearn_swarm import ClassicEnsembleRegressor as Classic
 from sklearn_swarm import PSOSelectiveEnsembleClassifier as Classifier
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
+from sklearn_swarm.pool import _members, _others
 from tests.helpers import data_for, quick
 
 X, Y = data_for(Regressor)
@@ -52,8 +54,9 @@ def test_a_pruned_ensemble_predicts_the_same_without_the_other_members():
     assert len(model.weights_) == 2
 
 
-def test_a_pruned_built_in_pool_can_be_fitted_again():
-    small = quick(Regressor, max_members=1).fit(X, Y).pruned()
+@pytest.mark.parametrize("signs", [None, [0, 0, 0, 1, 1]])
+def test_a_pruned_built_in_pool_can_be_fitted_again(signs):
+    small = quick(Regressor, max_members=1, monotonic_cst=signs).fit(X, Y).pruned()
     assert small.score(X, Y) > 0.9
     assert clone(small).fit(X, Y).score(X, Y) > 0.9
 
@@ -85,10 +88,33 @@ def test_max_time_leaves_out_the_members_that_would_overrun(
 
 
 @pytest.mark.parametrize("estimators", [None, "mixed"])
-def test_a_built_in_pool_with_no_time_fits_one_member(estimators):
+def test_a_built_in_pool_with_no_time_fits_one_kind_of_member(estimators):
     model = Regressor(estimators, max_time=1e-9, random_state=0).fit(X, Y)
-    assert np.isfinite(model.members_["held_out_error"]).sum() == 1
+    tried = np.compress(
+        np.isfinite(model.members_["held_out_error"]), model.members_["name"]
+    )
+    assert len({name.rpartition("-")[0] for name in tried}) == 1
     assert np.isfinite(model.predict(X)).all()
+
+
+def test_the_mixed_pool_grows_only_the_trees_that_it_has_time_for(monkeypatch):
+    def fit_member(member, *data):
+        params = member.estimator.get_params()
+        Slow.now += params.get("n_estimators", params.get("max_iter", 0))
+        return _members.fit_member(member, *data)
+
+    monkeypatch.setattr(time, "perf_counter", lambda: Slow.now)
+    monkeypatch.setattr(_others, "fit_member", fit_member)
+    start, model = Slow.now, quick(Classic, estimators="mixed", max_time=100).fit(X, Y)
+    assert Slow.now - start <= 100
+    assert model.support_.all() and model.score(X, Y) > 0.9
+
+
+def test_a_limit_that_does_not_bind_changes_nothing():
+    model = quick(Regressor, estimators="mixed")
+    expected, errors = model.fit(X, Y).predict(X), model.members_["held_out_error"]
+    assert_array_equal(model.set_params(max_time=1e5).fit(X, Y).predict(X), expected)
+    assert_array_equal(model.members_["held_out_error"], errors)
 
 
 def test_class_weight_shapes_the_members_and_the_loss_but_not_the_score():

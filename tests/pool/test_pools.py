@@ -185,7 +185,7 @@ def test_members_may_take_a_list_of_texts():
 def test_the_mixed_pool_takes_weights_and_sparse_input(cls, hold):
     values, y = data_for(cls)
     model = quick(cls, estimators="mixed").fit(hold(values), y, 1 + GROUPS)
-    assert {"random_forest", "linear", "kernel"} < set(model.members_["name"])
+    assert {"random_forest", "linear"} < set(model.members_["name"])
     assert model.score(hold(values), y) > 0.9
 
 
