@@ -18,7 +18,8 @@ from scipy.special import chdtri, ndtri
 
 from .._utils._typing import Array
 from ..encoding import FIXED_SEED, as_table, dense_rows, layout, read
-from ._pool import Plan, Reading, Task, read_quietly
+from ..training import Fold
+from ._pool import Data, Plan, Reading, Task, read_quietly
 
 State = dict[str, Any]
 
@@ -47,32 +48,31 @@ def learn_intervals(
     data, reading, rng = plan.data, plan.reading, np.random.default_rng(FIXED_SEED)
     if reading is None and (known := read_quietly(data, categorical)):
         reading = Reading.of(*known, data, warn=False)
-    # A copy's error would tell nothing new, and would give its original's away.
-    labels = reading.table.labels()[rows] if reading and reading.table.copies else rows
-    shuffled = rng.permutation(len(rows))
-    _, first, copy = np.unique(labels[shuffled], return_index=True, return_inverse=True)
-    given = np.ones(len(rows)) if data.weights is None else data.weights[rows]
-    shares = np.bincount(copy, given[shuffled] / given.max())
-    order = first.argsort()[:_MOST_ROWS]
-    places, shares = shuffled[first[order]], shares[order]
-    shares *= shares.sum() / (shares @ shares)  # to Kish's effective number of rows
+    places, shares = _distinct(rows, data, reading, rng)
     mean, disagreement = _summarise(outputs[:, places], weights)
     y = np.broadcast_to(data.y.reshape(len(data.y), -1), (len(data.y), mean.shape[1]))
 
     state: State = {"schema": None, "networks": [], "outputs": []}
-    X, n_codes = np.empty((0, len(places))), np.empty(0, int)
+    # The held-out rows may be the latest few, among which a trend hardly shows.
+    every = data.sample(data.counted(), _MOST_ROWS, rng)
+    firsts, every_shares = _distinct(every, data, reading, rng)
+    X, every_bins, n_codes = np.empty((0, len(places))), [], np.empty(0, int)
     widest = _MOST_SPARSE_COLUMNS if issparse(data.X) else _MOST_COLUMNS
     if reading is not None and reading.table.X.shape[1] <= widest:
         n_codes = layout(reading.schema)[1]
         X = dense_rows(reading.table.X, rows[places]).T.copy()
-        state |= {"schema": reading.schema, "ranges": _ranges(plan, reading, rng)}
-    bins = [_bins(column, n) for column, n in zip(X, n_codes, strict=True)]
-    for n, target in enumerate(y[rows[places]].T):
+        values = dense_rows(reading.table.X, every)
+        every_bins = [*map(_bins, values[firsts].T, n_codes)]
+        ranges = _ranges(values, every, n_codes, plan.folds)
+        state |= {"schema": reading.schema, "ranges": ranges}
+    bins = [*map(_bins, X, n_codes)]
+    for n, target in enumerate(y[every[firsts]].T):
         sources = [mean[:, n], disagreement[:, n], *X]
-        fitted = _learn_output(sources, bins, n_codes, target - mean[:, n], shares)
+        errors = y[rows[places], n] - mean[:, n]
+        fitted = _learn_output(sources, bins, n_codes, errors, shares)
         # A column that acts only together with others moves the spread, not the mean.
         signals = target, abs(target - np.median(target))
-        variances = sum(_explained(bins, signal, shares)[0] for signal in signals)
+        variances = sum(_explained(every_bins, s, every_shares)[0] for s in signals)
         fitted["effects"] = np.sqrt(variances)
         floor = _floor(data.task, y[data.counted(), n].min(), fitted["unit"])
         state["outputs"].append(fitted | floor)
@@ -125,6 +125,23 @@ def predict_bounds(
     return np.transpose(bounds, (2, 0, 1))
 
 
+def _distinct(
+    rows: Array, data: Data, reading: Reading | None, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Shuffled places among `rows`, one for each set of copies, and their shares.
+
+    A copy's error would tell nothing new, and would give its original's away.
+    """
+    labels = reading.table.labels()[rows] if reading and reading.table.copies else rows
+    shuffled = rng.permutation(len(rows))
+    _, first, copy = np.unique(labels[shuffled], return_index=True, return_inverse=True)
+    given = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+    shares = np.bincount(copy, given[shuffled] / given.max())
+    order = first.argsort()[:_MOST_ROWS]
+    places, shares = shuffled[first[order]], shares[order]
+    return places, shares * shares.sum() / (shares @ shares)  # Kish's effective rows
+
+
 def _summarise(outputs: Array, weights: Array) -> tuple[Array, Array]:
     """The members' weighted sum and their deviation, each (n_rows, n_outputs)."""
     shares = abs(weights) / abs(weights).sum()
@@ -173,12 +190,10 @@ def _floor(task: Task, lowest: float, unit: float) -> State:
     return {"floor": 0, "floor_above": -np.inf if firm else 0 if lowest > 0 else np.inf}
 
 
-def _ranges(plan: Plan, reading: Reading, rng: np.random.Generator) -> State:
-    """What the training rows hold in each column, but for a few wild cells."""
-    counted, n_codes = plan.data.counted(), layout(reading.schema)[1]
-    rows = plan.data.sample(counted, _MOST_ROWS, rng)
-    values, unseen = dense_rows(reading.table.X, rows), []
-    trained, held = (np.isin(rows, side) for side in (plan.folds or [(rows, rows)])[-1])
+def _ranges(values: Array, rows: Array, n_codes: Array, folds: list[Fold]) -> State:
+    """What the `values` of some `rows` hold in each column, but for wild cells."""
+    trained, held = (np.isin(rows, side) for side in (folds or [(rows, rows)])[-1])
+    unseen = []
     for column in np.flatnonzero(n_codes).tolist():
         codes = values[:, column].astype(int)
         counts = np.bincount(codes, minlength=n_codes[column])

@@ -90,9 +90,7 @@ def test_max_time_leaves_out_the_members_that_would_overrun(
 @pytest.mark.parametrize("estimators", [None, "mixed"])
 def test_a_built_in_pool_with_no_time_fits_one_kind_of_member(estimators):
     model = Regressor(estimators, max_time=1e-9, random_state=0).fit(X, Y)
-    tried = np.compress(
-        np.isfinite(model.members_["held_out_error"]), model.members_["name"]
-    )
+    tried = pd.DataFrame(model.members_).dropna()["name"]
     assert len({name.rpartition("-")[0] for name in tried}) == 1
     assert np.isfinite(model.predict(X)).all()
 
