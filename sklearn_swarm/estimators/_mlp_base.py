@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, indexable
@@ -303,6 +304,19 @@ class BaseMLP(SavedEstimator, ABC):
     def n_outputs_(self) -> int:
         """The number of output units."""
         return len(self._model().intercepts[-1])
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_model_" in state and len(self.coefs_) > 2:
+            # Most of an inner layer is the zeros between the networks.
+            inner = [blocks.copy() for blocks, _ in self._model().members()[1:-1]]
+            state["coefs_"] = [self.coefs_[0], *inner, self.coefs_[-1]]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "coefs_" in state:
+            self.coefs_ = [block_diag(*c) if c.ndim == 3 else c for c in self.coefs_]
 
     def __sklearn_tags__(self) -> Tags:
         return accept_raw_tables(super().__sklearn_tags__())

@@ -66,9 +66,13 @@ def learn_intervals(
         ranges = _ranges(values, every, n_codes, plan.folds)
         state |= {"schema": reading.schema, "ranges": ranges}
     bins = [*map(_bins, X, n_codes)]
+    apart = [a.max() < b.min() or b.max() < a.min() for a, b in plan.folds]
+    ahead = bool(apart) and all(apart) and data.task.loss != "quantile"
     for n, target in enumerate(y[every[firsts]].T):
         sources = [mean[:, n], disagreement[:, n], *X]
         errors = y[rows[places], n] - mean[:, n]
+        if ahead:  # the level drifted one way that time, and may go the other way next
+            errors[::2] -= 2 * np.average(errors, weights=shares)
         fitted = _learn_output(sources, bins, n_codes, errors, shares)
         # A column that acts only together with others moves the spread, not the mean.
         signals = target, abs(target - np.median(target))

@@ -63,7 +63,11 @@ _NETWORKS = [
 _FEW_ROWS = 1500
 _SMOOTH = Kind("softsign", (24, 12), False, 100)
 _ON_FEW_ROWS = {1: (_SMOOTH, 0.3, 0.5), 6: (_SMOOTH, 0.03, 0.3)}
-#: The kept members of the stacks are trained again as about this many networks.
+#: Fewer labels are soon learnt by heart, so the penalties grow.
+_FEW_LABELS = 2000
+#: The kept members of the stacks are trained again as about this many networks, or
+#: as many as have this many weights in their first layers.
+_FINAL_WEIGHTS = 500_000
 _FINAL_NETWORKS = 14
 #: The length of training on a fold, as a share of the usual one.
 _FOLD_LENGTH = 0.6
@@ -132,14 +136,19 @@ def network_jobs(
     n_rows, n_inputs = len(table.index), len(encoder.owners())
     small = _ON_FEW_ROWS if n_rows < _FEW_ROWS and n_inputs < n_rows else {}
     networks = (small.get(n, network) for n, network in enumerate(_NETWORKS))
+    scale = np.full(2, min(8000 / table.n_effective(), 1.0))
+    if design.head.classifies:
+        n_labels = min(table.n_distinct(), table.n_effective()) * design.n_outputs
+        scale *= np.clip(_FEW_LABELS / n_labels, 1, 10) ** np.array([1, 0.5])
+    if handful := table.n_distinct() < LEAST_ROWS:
+        # They are to be fitted, but held-out ones would always choose the line.
+        networks = ((kind, HANDFUL_ALPHA, 0) for kind, *_ in networks if kind.hidden)
+        scale[:] = 1
     kinds: dict[Kind, list[tuple[float, float]]] = {}
     for kind, *pair in islice(cycle(networks), size):
         kinds.setdefault(kind, []).append(pair)
     first, last = Stack().hidden_layers(n_rows, n_inputs, design.n_outputs, False)
     for kind, pairs in kinds.items():
-        penalties = np.array(pairs) * min(8000 / n_rows, 1)
-        if handful := table.n_distinct() < LEAST_ROWS:
-            penalties[:] = HANDFUL_ALPHA, 0
         # The swarm can judge detail on fewer rows than one network's rule allows.
         detail = wants_detail(table, design.n_outputs) or (
             kind == _WIDE and n_rows > 100
@@ -156,7 +165,7 @@ def network_jobs(
         # Few rows may pick a member that overfits, so each is partly a line.
         share = 0.0 if detail or handful else round(1 - belief(n_rows / 2), 1)
         share = share if hidden else 0.99
-        yield Networks(maker, own, detail, kind.n_iter, penalties, share, seed)
+        yield Networks(maker, own, detail, kind.n_iter, scale * pairs, share, seed)
 
 
 @dataclass
@@ -192,7 +201,9 @@ class Networks:
         """A stack's member becomes the mean of more networks, the larger its share."""
         counts = np.ceil(shares)
         if self.design.hidden and not self.n_iter:
-            counts = np.maximum(counts, np.rint(shares * _FINAL_NETWORKS / length**0.5))
+            size = len(view.encoders[self.detail].owners()) * self.design.hidden[0]
+            total = min(_FINAL_NETWORKS / length**0.5, _FINAL_WEIGHTS / (size + 1))
+            counts = np.maximum(counts, np.rint(shares * total))
         owners, fitted = np.repeat(np.arange(len(shares)), counts.astype(int)), []
         with one_thread():
             problem, states = self._train(view, self.penalties[owners], length, seconds)

@@ -68,6 +68,15 @@ def test_a_raw_frame_gives_the_local_model(client, cls):
     assert_array_equal(outputs(model, table), expected)
 
 
+def test_processes_give_the_local_model():
+    table, y = raw_table()
+    model = quick(swarm.ClassicEnsembleRegressor, estimators="mixed")
+    expected = model.fit(table, y).predict(table)
+    with joblib.parallel_config("loky"):
+        model.set_params(n_jobs=2).fit(table, y)
+    assert_array_equal(model.predict(table), expected)
+
+
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_members_get_one_blas_thread_and_the_caller_keeps_its_own(backend):
     model = swarm.ClassicEnsembleRegressor(Witness(), n_estimators=4, n_jobs=2)

@@ -65,7 +65,7 @@ def test_a_saved_model_does_not_grow_with_its_training_data(cls):
     large = pickle.dumps(
         quick(cls, **params).fit(np.tile(X, (times, 1)), np.tile(y, times))
     )
-    assert len(large) < len(small) + 7000  # curves may be longer
+    assert len(large) < 1.02 * len(small) + 7000  # longer curves, a few more ramps
     assert X[0].tobytes() not in large
 
 

@@ -1,5 +1,7 @@
 """The tools that users combine with an estimator."""
 
+from functools import partial
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -32,16 +34,17 @@ from tests.helpers import (
 @pytest.mark.parametrize("library", [pd, pl])
 def test_frames_work_bare_and_behind_a_column_transformer(cls, library):
     X, y = data_for(cls)
+    make = partial(quick, cls, **({"n_estimators": 1} if cls in ENSEMBLES else {}))
     columns = {f"x{n}": column for n, column in enumerate(X.T)}
     frame, target = library.DataFrame(columns), library.Series(y)
-    model = quick(cls).fit(frame, target)
-    assert_allclose(outputs(model, frame), outputs(quick(cls).fit(X, y), X), 1e-6)
+    model = make().fit(frame, target)
+    assert_allclose(outputs(model, frame), outputs(make().fit(X, y), X), 1e-6)
     assert list(model.feature_names_in_) == list(columns)
     frame = library.DataFrame(columns | {"kind": ["a", "b"] * 75})
     encode = make_column_transformer(
         (OneHotEncoder(), ["kind"]), remainder=StandardScaler()
     )
-    assert make_pipeline(encode, quick(cls)).fit(frame, y).score(frame, y) > 0.7
+    assert make_pipeline(encode, make()).fit(frame, y).score(frame, y) > 0.7
 
 
 def test_members_receive_a_polars_frame():

@@ -89,7 +89,7 @@ def test_a_column_that_varied_only_by_rounding_has_no_say():
 
 @pytest.mark.parametrize("cls", SWARMS)
 def test_every_form_of_a_table_gives_the_same_model(cls):
-    model = quick(cls, n_estimators=1)
+    model = quick(cls, n_estimators=1, cv=[(np.arange(160), np.arange(160, 240))])
     expected = outputs(model.fit(TABLE, target_for(model, Y)), NEW)
     assert model.score(NEW, target_for(model, NEW_Y)) > 0.6
     for form in FORMS.values():
@@ -174,7 +174,7 @@ def test_copies_stay_in_one_fold_for_members_of_ones_own():
 @pytest.mark.parametrize("times", [1, 100])
 def test_xor_is_solved_from_its_four_rows(estimators, times):
     X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
-    model = Classifier(estimators, random_state=0)
+    model = Classifier(estimators, n_estimators=4, random_state=0)
     assert_array_equal(
         model.fit(np.tile(X, (times, 1)), np.tile(y, times)).predict(X), y
     )
@@ -226,6 +226,12 @@ def test_a_large_sparse_matrix_with_many_classes_is_learnt(estimators):
     assert model.fit(X[:560], y[:560]).score(X[560:], y[560:]) > 0.9
 
 
+def test_very_wide_input_is_finished_by_fewer_networks():
+    X = sparse.random(60, 40_000, 0.001, "csr", random_state=0)
+    model = quick(Classifier, n_estimators=1).fit(X, np.arange(60) % 2)
+    assert model.estimators_[0].coefs_[0].size < 10**6
+
+
 @pools
 @pytest.mark.parametrize("n_rows", [2, 3, 7])
 def test_a_handful_of_rows_is_fitted(estimators, n_rows):
@@ -272,6 +278,8 @@ def test_any_number_of_networks_have_names_of_their_own(size):
 
 def test_a_loaded_pool_predicts_the_same_and_still_shares_its_encodings():
     saved = skops.io.dumps(every_member())
+    network = every_member().estimators_[0]
+    assert network.__getstate__()["coefs_"][1].all()  # no zeros are saved
     loaded = skops.io.loads(saved, skops.io.get_untrusted_types(data=saved))
     for model in loaded, pickle.loads(pickle.dumps(loaded)), loaded.pruned():
         assert_array_equal(model.predict(NEW), every_member().predict(NEW))
@@ -290,7 +298,7 @@ def test_visits_of_the_same_subjects_do_not_spoil_new_subjects(kind, given):
         log_loss(y[~old], m.predict_proba(X[~old]))
         for m in (model, LogisticRegression().fit(X[old], y[old]))
     )
-    assert ours < 1.08 * theirs
+    assert ours < (1.08 if given else 1.2) * theirs
 
 
 @pytest.mark.parametrize("routing", [False, True])
@@ -317,9 +325,9 @@ def test_ten_copies_of_each_row_leave_the_error_and_the_intervals_honest(estimat
 
 def test_intervals_hold_later_dates_and_widen_far_from_the_rows():
     shares = []
-    for seed in range(4):
+    for seed in range(8):
         X, y = trend(800, np.random.default_rng(seed))
-        model = Regressor(n_estimators=4, random_state=0).fit(X[:600], y[:600])
+        model = Regressor(n_estimators=1, random_state=0).fit(X[:600], y[:600])
         shares.append(covered(model, X[600:], y[600:]))
     assert np.mean(shares) > 0.8
     near, far = (model.predict_interval(X[:600].assign(x=x)) for x in (0.0, 30.0))

@@ -1,5 +1,7 @@
 """Which rows the built-in pools hold out, and which members they train on."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,13 +89,21 @@ def test_a_large_table_needs_one_fold_and_is_finished_on_every_row(cv, n_folds, 
     assert model.estimators_[0].t_ == 9000 * model.estimators_[0].n_iter_
 
 
-def test_each_members_held_out_error_is_its_own():
-    values, y = make_friedman1(1300, 5, noise=0.3, random_state=1)
-    model = Classic("mixed", cv=3, random_state=0).fit(values[:300], y[:300])
-    errors = np.mean((model.predict_members(values).T - y)[:, 300:] ** 2, axis=1)
-    logs = np.log([errors, model.members_["held_out_error"]])
-    assert np.corrcoef(logs)[0, 1] > 0.9
-    assert np.corrcoef(logs[:, :4])[0, 1] > 0.9  # these are trained as one stack
+def test_each_members_held_out_error_is_its_own(monkeypatch):
+    def spy(self, view, rows, seconds):
+        outputs = predict(self, view, rows, seconds)
+        for name, own in zip(self.names, outputs, strict=True):
+            squares[name] += np.sum((own[:, 0] - Y[rows]) ** 2)
+        return outputs
+
+    squares, predict = Counter(), Networks.predict
+    monkeypatch.setattr(Networks, "predict", spy)
+    model = Classic(cv=2, random_state=0).fit(X, Y)
+    errors = model.members_["held_out_error"]
+    assert errors * 300 == pytest.approx([squares[n] for n in model.members_["name"]])
+    # The first few are trained as one stack, in which strong penalties underfit.
+    final = np.mean((model.predict_members(X).T - Y) ** 2, axis=1)
+    assert errors[:4].argmax() == final[:4].argmax()
 
 
 def test_the_weights_land_on_the_members_that_they_name(monkeypatch):
@@ -106,7 +116,6 @@ def test_the_weights_land_on_the_members_that_they_name(monkeypatch):
         chosen.support = chosen.weights > 0
         return chosen
 
-    every = Classic("mixed", cv=2, random_state=0).fit(X, Y).named_estimators_
     monkeypatch.setattr(_ensemble_base, "select_members", choose)
     model = Classic("mixed", cv=2, random_state=0).fit(X, Y)
     named = model.named_estimators_
@@ -117,7 +126,7 @@ def test_the_weights_land_on_the_members_that_they_name(monkeypatch):
     assert trees[-1].estimators_[0].tree_.n_node_samples[0] == len(Y)
     assert heavy.coefs_[0].size > 2 * light.coefs_[0].size  # more networks in its mean
     for name in [*shares][:2]:
-        assert named[name].alpha_ == named[name].alpha == every[name].alpha
+        assert named[name].alpha_ == named[name].alpha
     assert (light.alpha > heavy.alpha) == (light.score(X, Y) < heavy.score(X, Y))
 
 

@@ -35,6 +35,7 @@ from sklearn.tree import DecisionTreeRegressor
 import sklearn_swarm as swarm
 from sklearn_swarm import PSOSelectiveEnsembleClassifier as Classifier
 from sklearn_swarm import PSOSelectiveEnsembleRegressor as Regressor
+from sklearn_swarm.pool import Data, Task
 from tests.helpers import CLASSIFIERS, ENSEMBLES, data_for, outputs, quick
 
 X, Y = data_for(Regressor)
@@ -203,7 +204,9 @@ def test_several_outputs_share_one_set_of_weights(estimators):
 @pytest.mark.parametrize("cls", ENSEMBLES)
 def test_workers_give_the_same_model(cls):
     values, y = data_for(cls)
-    alone, shared = (quick(cls, n_jobs=n).fit(values, y) for n in (1, 2))
+    alone, shared = (
+        quick(cls, estimators="mixed", n_jobs=n).fit(values, y) for n in (1, 2)
+    )
     assert_array_equal(outputs(alone, values), outputs(shared, values))
 
 
@@ -243,8 +246,10 @@ def test_prefit_members_may_know_fewer_or_more_classes_than_the_selecting_rows()
 
 
 def test_a_very_rare_class_survives_the_sampling_of_many_rows():
-    values, y = np.arange(60_000.0)[:, None], np.arange(60_000) < 2
-    model = quick(Classifier, n_estimators=1).fit(values, y)
+    values, y = np.arange(60_000.0)[:, None], np.arange(60_000) < 1
+    data = Data(values, y, None, None, {}, Task(2, np.unique(y)))
+    assert y[data.sample(data.counted(), 100, np.random.default_rng(0))].any()
+    model = Classifier(n_estimators=1, max_time=1e-9).fit(values, y)
     assert model.predict_proba(values[:1]).shape == (1, 2)
 
 
