@@ -116,7 +116,7 @@ class BuiltInPool:
         shares = np.split(weights / weights.sum(), self._firsts[1:])
         jobs = [pair for pair in zip(self._jobs, shares, strict=True) if pair[1].any()]
         view = self._view(self._table, [job for job, _ in jobs])
-        seconds = _seconds_each(plan, len(jobs))
+        seconds = _seconds_each(plan.part(0.8), len(jobs))  # the importances follow
         results = Parallel(plan.n_jobs, prefer="threads")(
             delayed(job.finish)(view, own, self._length, seconds) for job, own in jobs
         )

@@ -405,3 +405,5 @@ def test_sentinels_and_slopes_are_exported():
     encoder.fit(X, rng.normal(size=50)[codes] * x)
     assert {"x=-999", "store slope on x"} < {*encoder.get_feature_names_out()}
     assert_same(session_of(encoder, X), encoder, X)
+    model = quick(swarm.HACORMLPRegressor, linear_share=0.5, max_iter=5).fit(X, x)
+    assert_same(session_of(model, X), model, X)

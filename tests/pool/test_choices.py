@@ -132,8 +132,9 @@ def test_the_weights_land_on_the_members_that_they_name(monkeypatch):
 
 def test_a_clean_target_gets_a_longer_final_run():
     noise = np.random.default_rng(0).normal(size=300)
-    clean, noisy = (
+    clean, noisy, usual = (
         quick(Regressor, n_estimators=1).fit(X, y).estimators_[0].n_iter_
-        for y in (X[:, 0], X[:, 0] + noise)
+        for y in (X[:, 0], X[:, 0] + noise / 3, noise)
     )
-    assert 2 * noisy < clean <= 4 * noisy
+    assert 2 * usual < clean <= 4 * usual
+    assert noisy == usual

@@ -143,6 +143,15 @@ def test_intervals_hold_later_dates_on_which_the_level_has_wandered(cv):
     assert np.mean(shares) > 0.85
 
 
+def test_intervals_widen_for_a_change_that_came_before_the_held_out_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(800, 1)) / 9 + np.arange(800)[:, None]
+    y, cv = rng.normal(10 * (X[:, 0] > 300)), [(np.arange(600), np.arange(600, 800))]
+    model = Classic([("trees", ExtraTreesRegressor(5))], cv=cv, random_state=0)
+    now, later = np.diff(model.fit(X, y).predict_interval([[700], [1000]]))
+    assert later > 2 * now
+
+
 def test_intervals_widen_beyond_the_range_of_the_columns_that_matter():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (3000, 4))
