@@ -316,7 +316,8 @@ class BaseMLP(SavedEstimator, ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "coefs_" in state:
-            self.coefs_ = [block_diag(*c) if c.ndim == 3 else c for c in self.coefs_]
+            coefs = state["coefs_"]
+            self.coefs_ = [block_diag(*c) if c.ndim == 3 else c for c in coefs]
 
     def __sklearn_tags__(self) -> Tags:
         return accept_raw_tables(super().__sklearn_tags__())

@@ -144,7 +144,7 @@ def network_jobs(
         # They are to be fitted, but held-out ones would always choose the line.
         networks = ((kind, HANDFUL_ALPHA, 0) for kind, *_ in networks if kind.hidden)
         scale[:] = 1
-    kinds: dict[Kind, list[tuple[float, float]]] = {}
+    kinds: dict[Kind, list[list[float]]] = {}
     for kind, *pair in islice(cycle(networks), size):
         kinds.setdefault(kind, []).append(pair)
     first, last = Stack().hidden_layers(n_rows, n_inputs, design.n_outputs, False)
