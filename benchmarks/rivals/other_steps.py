@@ -56,7 +56,7 @@ class _Swapped(Stack):
         schedule = super().schedule(*args)
         if self.archive_size > 1:
             return schedule
-        # One member has no rival to be ranked against, so it takes the middle penalties.
+        # One member has none to be ranked against, so it takes the middle penalties.
         usual = replace(self, archive_size=2).schedule(*args).penalties
         return schedule._replace(penalties=np.sqrt(usual.prod(axis=0, keepdims=True)))
 

@@ -69,6 +69,7 @@ from ..training import (
     Tuned,
     Tuner,
     Validation,
+    latest_rows,
     thread_mapper,
     train,
 )
@@ -323,7 +324,7 @@ class BaseMLP(SavedEstimator, ABC):
         return accept_raw_tables(super().__sklearn_tags__())
 
     def _begin(self, resume: bool) -> Call:
-        """Start the clock, and forget the last fit unless this one is to `resume` it."""
+        """Start the clock, and forget the last fit unless this is to `resume` it."""
         check_params(_RULES | self._search_rules | self._task_rules, vars(self))
         deadline = time.perf_counter() + (self.max_time or math.inf)
         rng = make_rng(self.random_state)
@@ -376,7 +377,7 @@ class BaseMLP(SavedEstimator, ABC):
             matrix = read_rows(self, X_val, schema, len(known.values))
             held = Sample(Table.of(matrix, known.values, known.weights()), X_val, known)
         elif self.early_stopping:
-            parts = map(table.subset, fold or self._hold_out(splitter))
+            parts = map(table.subset, fold or self._hold_out(splitter, table, schema))
             (rows, held), fold = (rows._replace(table=part) for part in parts), None
         if call.earlier:
             encoder = call.earlier.encoder
@@ -389,11 +390,12 @@ class BaseMLP(SavedEstimator, ABC):
             rows._replace(table=encoder.with_folds(rows.table)), held, encoder, fold
         )
 
-    def _hold_out(self, splitter: Splitter) -> Fold:
+    def _hold_out(self, splitter: Splitter, table: Table, schema: Schema) -> Fold:
         """The rows of `early_stopping`: none that an earlier warm start trained on."""
         bits = getattr(self, "_seen_", np.zeros(1, np.uint8))
         seen = np.unpackbits(bits, count=len(splitter.y)).astype(bool)
-        rows, held = splitter.hold_out(self.validation_fraction, seen)
+        latest = not seen.any() and latest_rows(table, schema, self.validation_fraction)
+        rows, held = latest or splitter.hold_out(self.validation_fraction, seen)
         if not len(held):
             raise ValueError(
                 f"Too few rows or groups (n_samples={len(rows)}) to hold any out for "
@@ -407,7 +409,7 @@ class BaseMLP(SavedEstimator, ABC):
     def _check_same_columns(
         self, encoder: Encoder, table: Table | None, directions: Array
     ) -> None:
-        """Refuse new constraints on an encoding that is kept, and warn if it misfits."""
+        """Refuse new constraints on a kept encoding, and warn if it misfits."""
         kept = encoder.state.get("directions")
         if np.any(directions != (0 if kept is None else kept)):
             raise ValueError("warm_start and partial_fit cannot change monotonic_cst.")

@@ -43,7 +43,7 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Penalty:
-    """``sum(ridge * (weights - centre)**2) / 2``, plus `lasso` times each column's norm.
+    """``sum(ridge * (weights - centre)**2) / 2``, plus `lasso` times columns' norms.
 
     A column's coefficients are a row of ``axes @ coefs``, for the first layer's. With
     `root`, it joins the root of the loss: ``(sqrt(2 loss) + penalty)**2 / 2``.
@@ -190,7 +190,7 @@ class Objective:
         return sum(float(chunk.weights.sum()) for chunk in chunks) * self._share
 
     def output_sums(self, weights: Array, chunk: Chunk) -> Array:
-        """A stack's sums (n_networks, n_outputs, n_rows), in a buffer that is reused."""
+        """A stack's sums (n_networks, n_outputs, n_rows), in a reused buffer."""
         return self._sums(self.network.blocks(weights), chunk.rows.load())
 
     def row_losses(self, weights: Array) -> Array:

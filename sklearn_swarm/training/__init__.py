@@ -4,8 +4,9 @@ Not a public interface.
 """
 
 from ._colony import Colony
+from ._evidence import belief
 from ._folds import CV, Fold, Splitter, latest_rows
-from ._linear import Line, belief, within_range
+from ._linear import Line, within_range
 from ._model import Model
 from ._problem import Design, Problem
 from ._run import Limits, Progress, State, Step, Validation, train

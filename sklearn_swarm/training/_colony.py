@@ -49,7 +49,7 @@ class Colony(SingleSearch):
         )
 
     def tolerance(self, n_rows: int, classifies: bool) -> float:
-        """Ants gain slowly, and would run out of generations before small gains ended."""
+        """Ants would run out of generations before smaller gains ended."""
         return max(super().tolerance(n_rows, classifies), 1e-3)
 
     def steps(self, state: State, objective: Objective) -> Steps:

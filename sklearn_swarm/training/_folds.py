@@ -47,7 +47,9 @@ class Splitter(NamedTuple):
         rows = self.rows
         if isinstance(cv, numbers.Integral):
             turns = self._turns(rows)
-            fold = np.where(turns < 0, -1, (turns + self.rng.integers(cv)) % int(cv))
+            fold = np.where(
+                turns < 0, -1, (turns + self.rng.integers(int(cv))) % int(cv)
+            )
             folds = [(rows[fold != n], rows[fold == n]) for n in range(int(cv))]
         else:
             index = np.arange(len(self.y))

@@ -7,11 +7,10 @@ training rows, the network sees the end of that range, and the line's slopes car
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from .._utils._typing import Array, Matrix
 from ..encoding import Encoder, Table, TargetScaling, dense_rows, folds_of
-from ..network import Head, Objective
+from ..network import Head
 from ..optimize._base import Stopping
 from ..optimize._scg import scaled_conjugate_gradient
 
@@ -27,8 +26,6 @@ _REACH = 1.5
 _MOST_LOG = 3.0
 #: The ridge penalties to choose from, for standardised columns.
 _ALPHAS = 10 ** np.arange(-6, 6.1, 0.5)
-#: The network keeps a little, so that `scoring` can still move the outputs.
-_SHARES = np.linspace(0, 1, 11).clip(0, 0.99)
 
 
 def within_range(encoder: Encoder, table: Table) -> Encoder:
@@ -100,9 +97,9 @@ class Line(NamedTuple):
             used &= ~wrong
         for_encoded = np.zeros((encoded.shape[1], len(intercept)))
         for_encoded[plain], inner = coef[n_numbers:], coef[:n_numbers]
-        limits = _reach(encoder, numbers, signs[:n_numbers, 0] != 0)
+        reach, wild, trust = _reach(encoder, numbers, signs[:n_numbers, 0] != 0)
         most = np.inf if head.link == "identity" else _MOST_LOG
-        return cls(intercept, for_encoded, inner, *limits, most, span)
+        return cls(intercept, for_encoded, inner, reach, wild, trust, most, span)
 
     def widened(self, head: Head, scaling: TargetScaling, table: Table) -> "Line":
         """The same line, with a span that also holds the raw targets of `table`."""
@@ -153,33 +150,6 @@ class Line(NamedTuple):
         return sums.T
 
 
-def best_share(judge: Objective, pairs: list[tuple[Array, Array]]) -> float:
-    """The line's share, given the network's and the line's sums on each chunk.
-
-    It is the mean of the shares, each weighed by how well it could be the best.
-    """
-    shares, parts = _SHARES[:, None, None], []
-    for (network, line), chunk in zip(pairs, judge.chunks, strict=True):
-        sums = (network + shares * (line - network)).astype(np.float32, order="C")
-        parts.append(judge.head.rows(sums, chunk.targets, False) * chunk.weights)
-    behind = standard_errors_behind(np.hstack(parts))
-    chances = softmax(-belief(judge.n_rows) * behind**2)
-    share = float(chances @ _SHARES)
-    return share if share >= _SHARES[1] / 2 else 0.0
-
-
-def belief(n_rows: float) -> float:
-    """How far so many held-out rows outweigh a cautious guess, from 0 to 1."""
-    return n_rows**2 / (n_rows**2 + 100)
-
-
-def standard_errors_behind(losses: Array) -> Array:
-    """How far each candidate's mean loss over some rows is from the best one's."""
-    losses = np.nan_to_num(losses.astype(np.float64), nan=1e30, posinf=1e30)
-    gaps = losses - losses[losses.mean(axis=1).argmin()]
-    return gaps.mean(axis=1) / (gaps.std(axis=1) / gaps.shape[1] ** 0.5 + 1e-30)
-
-
 def _span(head: Head, scaling: TargetScaling, table: Table) -> Array | None:
     """The output sums of the most extreme targets that new rows are likely to have.
 
@@ -207,7 +177,7 @@ def _reach(encoder: Encoder, numbers: Array, constrained: Array) -> tuple[Array,
     """A line's `reach`, `wild` and `trust`.
 
     Rows fill a trend up to its end, so what lies beyond is likely more of the same.
-    Beyond a long tail lie outliers, for which a slope is no guide unless it is validated.
+    Beyond a long tail lie outliers, where only a validated slope is a guide.
     """
     if encoder.passes:
         return (np.empty(0),) * 3
@@ -282,7 +252,7 @@ def _fit_glm(
 
 
 def _principal_axes(design: Array) -> tuple[Array, Array]:
-    """The sums of squares along the axes that have any, from the smaller Gram matrix."""
+    """The axes that have any spread, after their sums of squares."""
     wide = design.shape[1] > len(design)
     variances, axes = np.linalg.eigh(design @ design.T if wide else design.T @ design)
     kept = variances > 1e-13 * variances.max(initial=0)

@@ -66,7 +66,7 @@ class Model(NamedTuple):
         return self.hidden_outputs(first)
 
     def hidden_outputs(self, first: Array) -> Array:
-        """The last hidden layer's outputs, from the first's sums, which it overwrites."""
+        """The last hidden layer's outputs. It overwrites the `first` one's sums."""
         layers, n_rows = self.members()[1:-1], first.shape[1]
         buffers = [first.reshape(self.n_members, -1, n_rows)]
         buffers += [np.empty((*b.shape, n_rows), first.dtype) for _, b in layers]
@@ -82,7 +82,7 @@ class Model(NamedTuple):
     def members(self) -> Layers:
         """Views of the layers, with a first axis of members.
 
-        The output layer is each member's part of the mean, and its intercepts are shared.
+        The output layer is each member's part of the mean, with shared intercepts.
         """
         size, layers = self.n_members, []
         for depth, (coef, intercept) in enumerate(

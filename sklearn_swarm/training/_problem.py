@@ -46,7 +46,7 @@ class Design(NamedTuple):
     adaptive_alpha: bool = True
 
     def target_scaling(self, table: Table, scales: dict | None = None) -> TargetScaling:
-        """The scaling of `table`'s targets, but for any in `scales` that are not constant."""
+        """The scaling of `table`'s targets, unless `scales` has one that varies."""
         head = self.head
         own = TargetScaling.learn(
             table, self.scale_target, head.levels, head.link == "exp"
@@ -113,9 +113,8 @@ class Problem:
         if np.delete(earlier.coefs[0], basis.columns, axis=0).any():
             # These rows say nothing of some columns, and a pull towards 0 would erase
             # the units that serve them.
-            problem.anchor = problem.weights(earlier)[
-                0 if earlier.n_members == 1 else slice(None)
-            ]
+            stack = problem.weights(earlier)
+            problem.anchor = stack[0] if len(stack) == 1 else stack
         return problem
 
     def released(self, table: Table) -> "Problem":

@@ -112,7 +112,7 @@ def train(
     validation: Validation | None = None,
     callbacks: Sequence[Callable[[Step], Any]] = (),
 ) -> str | None:
-    """Write `steps` to `state` until they stop, and name any budget that cut them short.
+    """Write `steps` to `state` until they stop, and name a budget that ended them.
 
     A callback stops the run by returning True. Under a `validation` that decides, a
     warm state's weights are the ones to beat, and its `loss` must be theirs.

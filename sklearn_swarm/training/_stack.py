@@ -41,6 +41,8 @@ _ROWS, _STEPS, _BATCH = 8000, 620, 256
 _FEW_LABELS = 1000
 #: A batch of more rows is two chunks, so that two threads can share it.
 _CHUNK_ROWS = 512
+#: The least `alpha` that draws weights to where a warm start set out from.
+_ANCHORED = 50
 #: With more inputs than this share of the rows, the lasso also joins the gradient.
 _WIDE = 0.1
 
@@ -320,7 +322,7 @@ class Members:
         )
 
     def _spread(self) -> Array:
-        """Each weight's sigma in relation to the others, from the distances to a guide."""
+        """Each weight's relative sigma, from the members' distances to a guide."""
         sigma, sharing = np.ones_like(self.mean[0]), self._stack.sigma_sharing
         if len(self.mean) > 1:
             rank = self._odds.searchsorted(self._state.rng.random())  # eq. 10-12
@@ -393,13 +395,17 @@ class Members:
     def _shrink(self, length: float) -> None:
         """Apply each member's weight decay and group lasso."""
         weights, objective = self._weights, self._objective
-        rates = length * _SHRINKAGE * np.sqrt(self._state.penalties)
-        decay, lasso = rates.T[:, :, None].astype(np.float32)
-        lost = -np.expm1(-decay) * self._coefficients
-        if objective.penalty.centre is not None:
-            weights -= lost * (weights - objective.penalty.centre)
+        penalties, centre = self._state.penalties, objective.penalty.centre
+        if centre is not None:  # steps wander where the rows say nothing, unless held
+            penalties = penalties.clip(_ANCHORED)
+        decay, lasso = (
+            (length * _SHRINKAGE * np.sqrt(penalties)).astype("f4").T[:, :, None]
+        )
+        lost = -np.expm1(-decay)
+        if centre is not None:
+            weights -= lost * (weights - centre)
             return
-        weights -= lost * weights
+        weights -= lost * self._coefficients * weights
         if self._stack.full_lasso:
             return
         columns = objective.network.blocks(weights)[0][:, :-1]

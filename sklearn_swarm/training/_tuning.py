@@ -6,13 +6,15 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from .._utils._typing import Array
 from ..encoding import Encoder, Table
 from ..network import Mapper, Objective
 from ..optimize._equations import cumulative_odds, mean_distance
+from ._evidence import belief, by_group, falls_steeply, standard_errors_behind
 from ._folds import Fold, Splitter, latest_rows
-from ._linear import Line, belief, best_share, standard_errors_behind, within_range
+from ._linear import Line, within_range
 from ._model import Model
 from ._problem import Design, Problem
 from ._run import Limits, State
@@ -24,10 +26,12 @@ HANDFUL_ALPHA = 0.01
 _DETAIL_ROWS = 700
 #: More held-out rows than this would hardly change the ranking, unless a class is rare.
 _HELD_ROWS, _HELD_MINORITY = 4000, 500
+#: A member with this many times the best one's loss gives way to a copy of the best.
+_CRIPPLED = 2
 #: Ants may take a penalty this many times past the first ones.
 _REACH = 30
-#: The rounds go on while the last three tenths of them cut the loss by this share.
-_STEEP = 0.04
+#: The straight path's possible shares. The network keeps a little, for `scoring`.
+_SHARES = np.linspace(0, 1, 11).clip(0, 0.99)
 
 
 class Tuned(NamedTuple):
@@ -69,11 +73,11 @@ class Tuner:
         problem = self.pose(encoder, table, train)
         state = State(self.rng, schedule.penalties, None, problem.baseline(train))
         judge, size = problem.objective(held), self.search.chunk_rows(table)
-        self._rounds(
-            state, problem.objective(train, size, self.mapper), judge, schedule
+        weights = self._rounds(
+            state, problem.objective(train, size, self.mapper), judge, held, schedule
         )
         if isinstance(share, str):
-            share = _share(problem, state, judge, train, held)
+            share = _share(problem, weights, judge, train, held)
         problem = problem.released(table)
         return Tuned(
             problem if share is None else problem.with_line(table, share), state
@@ -115,11 +119,16 @@ class Tuner:
         return Problem.pose(self.design, self.search, encoder, table, taught=taught)
 
     def _rounds(
-        self, state: State, objective: Objective, judge: Objective, schedule: Schedule
-    ) -> None:
+        self,
+        state: State,
+        objective: Objective,
+        judge: Objective,
+        held: Table,
+        schedule: Schedule,
+    ) -> Array:
         """Train and rank the members, and let ants redraw the losers' penalties.
 
-        It leaves the best members in `state`, under the guides' mean penalties.
+        It gives the best members, and leaves them in `state` under the guides' mean penalties.
         """
         logs, limits = np.log(schedule.penalties), self.limits
         bounds = logs.min(axis=0) - np.log(_REACH), logs.max(axis=0) + 1
@@ -131,7 +140,8 @@ class Tuner:
             state.penalties = self._fixed(np.exp(logs))
             budget = limits._replace(max_iter=min(n_iter, limits.max_iter))
             self.search.advance(state, objective, budget, due)
-            losses = judge.row_losses(state.weights)
+            assert state.weights is not None
+            losses = by_group(judge.row_losses(weights := state.weights), held)
             behind = standard_errors_behind(losses)
             ranking = losses.mean(axis=1).argsort(kind="stable")
             history[spent] = losses[ranking[:2]].mean(axis=0)
@@ -139,7 +149,7 @@ class Tuner:
                 spent >= max(planned, limits.max_iter) or limits.seconds_left() <= 1e-12
             )
             last = spent == sum(rounds) or (
-                spent >= planned and not _falls_steeply(history)
+                spent >= planned and not falls_steeply(history)
             )
             if over or last:
                 break
@@ -150,14 +160,19 @@ class Tuner:
                 guide = old[self.rng.choice(ranking, p=odds)]  # eq. 10-12
                 sigma = schedule.xi * mean_distance(old, guide)  # eq. 14
                 logs[loser] = self.rng.normal(guide, sigma).clip(*bounds)  # eq. 13
-        kept = np.sort(ranking[: self.search.n_members])
+        kept, means = np.sort(ranking[: self.search.n_members]), losses.mean(axis=1)
+        # A member that its first penalties have crippled would drag the mean down.
+        kept[(means[kept] > _CRIPPLED * means.min()) & (behind[kept] > 2)] = ranking[0]
         # A few held-out rows only move a guess, which is firmer if the inputs are many.
         width = np.clip(3 * objective.network.sizes[0] / objective.n_rows, 1, 6)
         guess = np.log(schedule.penalties * width**2).mean(axis=0)
-        chosen = np.exp(guess + belief(judge.n_rows) * (odds @ logs[ranking] - guess))
+        chosen = np.exp(
+            guess + belief(losses.shape[1]) * (odds @ logs[ranking] - guess)
+        )
         state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
-        state.weights, state.n_evals = state.weights[kept], 0
+        state.weights, state.n_evals = weights[kept], 0
         state.patience = spent / planned
+        return state.weights
 
     def _fixed(self, penalties: Array) -> Array:
         """`penalties`, with the user's own `input_alpha` if there is one."""
@@ -182,26 +197,22 @@ def wants_detail(table: Table, n_outputs: int) -> bool:
     return evidence >= _DETAIL_ROWS or 2 * table.X.shape[1] > evidence >= 100
 
 
-def _falls_steeply(history: dict[int, Array]) -> bool:
-    """Whether the rows' losses, by the iterations spent, have lately fallen clearly."""
-    now = max(history)
-    gains = (
-        history[min(history, key=lambda spent: abs(spent - 0.7 * now))] - history[now]
-    )
-    doubt = 1.5 * gains.std() / len(gains) ** 0.5
-    return bool(gains.mean() > max(doubt, _STEEP * history[now].mean()))
-
-
 def _share(
-    problem: Problem, state: State, judge: Objective, train: Table, held: Table
+    problem: Problem, weights: Array, judge: Objective, train: Table, held: Table
 ) -> float:
-    """The straight path's share of the outputs, by the held-out rows."""
-    encoder, pairs = problem.encoder, []
+    """The mean of the straight path's shares, each by how well it could be the best."""
+    encoder, parts = problem.encoder, []
     line = Line.fit(encoder, problem.design.head, problem.targets, train)
-    if line is None or state.weights is None:
+    if line is None:
         return 0.0
     for chunk, rows in zip(judge.chunks, held.parts(), strict=True):
         path = encoder, held.X, rows, encoder.encode(held.X, rows, dtype=np.float32)
-        network = line.rest(judge.output_sums(state.weights, chunk).mean(axis=0))
-        pairs.append((network + line.sums(*path), line._replace(share=1.0).sums(*path)))
-    return best_share(judge, pairs)
+        network = line.rest(judge.output_sums(weights, chunk).mean(axis=0))
+        network += line.sums(*path)
+        gap = line._replace(share=1.0).sums(*path) - network
+        sums = (network + _SHARES[:, None, None] * gap).astype(np.float32, order="C")
+        parts.append(judge.head.rows(sums, chunk.targets, False) * chunk.weights)
+    losses = by_group(np.hstack(parts), held)
+    chances = softmax(-belief(losses.shape[1]) * standard_errors_behind(losses) ** 2)
+    share = float(chances @ _SHARES)
+    return share if share >= _SHARES[1] / 2 else 0.0

@@ -32,7 +32,7 @@ def test_a_callback_sees_every_iteration_and_does_not_change_the_model(cls):
 
 
 def test_on_batches_a_callback_sees_each_members_loss():
-    X, y = make_classification(3000, 6, random_state=0)
+    X, y = make_classification(3000, 6, flip_y=0.2, random_state=0)
     seen = []
     model = HACORMLPClassifier(callback=seen.append, random_state=0).fit(X, y)
     assert [state.best_loss for state in seen] == model.loss_curve_
