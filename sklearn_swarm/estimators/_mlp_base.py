@@ -39,6 +39,7 @@ from .._utils._typing import Array, Seed
 from .._utils._validation import check_groups, check_sample_weight
 from ..encoding import (
     Encoder,
+    Schema,
     Table,
     as_table,
     grouped,

@@ -128,7 +128,7 @@ class Tuner:
     ) -> Array:
         """Train and rank the members, and let ants redraw the losers' penalties.
 
-        It gives the best members, and leaves them in `state` under the guides' mean penalties.
+        It gives the best members, and leaves them in `state` with the chosen penalties.
         """
         logs, limits = np.log(schedule.penalties), self.limits
         bounds = logs.min(axis=0) - np.log(_REACH), logs.max(axis=0) + 1

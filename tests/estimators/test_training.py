@@ -77,6 +77,8 @@ def test_only_unfinished_training_warns(cls):
 def test_each_warm_start_goes_on_with_its_own_budget(cls, early_stopping):
     X, y = data_for(cls)
     model = quick(cls, warm_start=True, max_iter=8, early_stopping=early_stopping)
+    if early_stopping:  # tuned weights may be the best validated already
+        model.set_params(alpha=3)
     losses = [model.fit(X, y).best_loss_ for _ in range(3)]
     assert model.n_iter_ == len(model.loss_curve_) == 24
     assert losses[0] >= losses[1] >= losses[2]
