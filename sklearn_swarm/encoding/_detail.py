@@ -35,7 +35,7 @@ _DEPTH, _RATE = 4, 0.4
 #: The most columns that the trees consider, as each costs a histogram.
 _MAX_COLUMNS = 64
 #: A tree needs no more rows times columns than about this.
-_CELLS = 30_000
+_CELLS = 120_000
 
 
 def learn_detail(

@@ -56,7 +56,7 @@ class Stack(Search):
     q: float = 0.3
     xi: float = 0.7
     momentum: float = 0.9
-    sigma_sharing: float = 0.8
+    sigma_sharing: float = 0.6
     batch_size: int | str = "auto"
     orthogonalize: bool = True
     init_scale: float = 1.0
