@@ -183,8 +183,7 @@ class Stack(Search):
         done = members.n_generations if state.warm else 0
         done, total = (done, whole) if 0 < done < whole - length else (0, length)
         settling = 1 - _TUNING_SHARE if state.weights is None or done else 1
-        # Shorter steps fit more closely, which suits only the data of a weak penalty.
-        least = np.clip(0.2 * state.penalties[:, 0].mean() ** 0.5, 0.02, 0.3)
+        least = last_share(state.penalties)
         try:
             for n in range(1, length + 1):
                 late = (time.perf_counter() - start) / seconds
@@ -210,6 +209,11 @@ class Stack(Search):
             min(1500 / max(n_inputs, 1), 1) ** 0.4
         )  # each is dear on very wide input
         return self.length * n_steps / (_PERIOD * _n_periods(n_rows))
+
+
+def last_share(penalties: Array) -> float:
+    """The share of the full step that ends a fit. A weak penalty suits a close fit."""
+    return float(np.clip(0.2 * penalties[:, 0].mean() ** 0.5, 0.02, 0.3))
 
 
 def _n_periods(n_rows: int) -> int:

@@ -2,59 +2,75 @@
 
 The search goes on from where the last batch left it, and the model is a running mean
 of its results. Rows are held out until they are trained on, so they show how far that
-mean can be trusted over a constant.
+mean can be trusted over a constant. After a fit, the stream starts as gently as the fit
+ended, and grows bolder as its rows outnumber the fit's or prove them out of date.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse
 
-from .._utils._typing import Array, Matrix
-from ..encoding import (
-    CHUNK_ROWS,
-    Basis,
-    Encoder,
-    Table,
-    TargetScaling,
-    dense_rows,
-    layout,
-    phrases_of,
-    row_hashes,
-)
-from ..network import Head, Objective, Penalty
+from .._utils._typing import Array
+from ..encoding import CHUNK_ROWS, Basis, Encoder, Table, TargetScaling, row_hashes
+from ..network import Objective, Penalty
 from ..optimize import ACOR
 from ._colony import Colony, cloud
+from ._linear import Line
 from ._model import Model
 from ._problem import Design, Problem, network_for
 from ._run import Limits, State, Step, Steps, train
-from ._stack import Stack
+from ._stack import _PERIOD, Stack, last_share
+from ._summaries import (
+    CONSTANT_UNITS,
+    basis_of,
+    guessed_scales,
+    merged,
+    scale_of,
+    summary_for,
+    summary_of,
+)
+from ._trends import Trends, offset_objective, redated
 from ._tuning import Tuner
 
-#: Layers and steps are sized for this many rows.
-_USUAL_ROWS = 2000
+#: Layers and steps are sized for this many rows, and a stack's batches hold so many.
+_USUAL_ROWS, _BATCH_ROWS = 2000, 256
 #: Fewer rows than this give only a guess at a scale, a loss or a gradient's sign.
 _FEW_ROWS = 200
+#: Steps begin to shorten after so many rows, and a stack's penalties to fade.
+_FULL_STEP_ROWS, _FULL_PENALTY_ROWS = 500, 1000
 #: The running mean covers this share of the rows so far, of which so many count.
 _WINDOW, _HORIZON = 0.2, 100_000
-#: The factors on the outputs' distance from a constant that held-out rows judge.
-_TRUSTS = np.linspace(0, 1, 21, dtype=np.float32).clip(0.01)
+#: The line's shares that batches judge, and the factors on the outputs' distance from
+#: a constant, which must be undone and so are never 0.
+_SHARES = np.linspace(0, 1, 21, dtype=np.float32)
+_TRUSTS = _SHARES.clip(0.01)
+#: Too bold a network's penalties rise by at most this factor, or its units would die.
+_MOST_CAUTION = 5
+#: A signal is weak while the loss is above this share of a constant's.
+_WEAK = 0.8
 #: The bits that remember rows, and one in how many stays held out on later passes.
 _N_BITS, _HELD_EVERY = 2**18, 8
 #: A stack's step over that of a fit, and its passes over a first batch.
 _STEP, _PASSES = 2.2, 4
+#: After a fit, the step grows with the new rows' share of all the rows, to this power.
+_GROWTH = 4
+#: A fit's rows count less by a ratio of losses on `_FEW_ROWS` rows, to this power.
+_FORGETTING = 20
 #: Each call costs time for every weight, so a stack gets members up to about so many.
 _STACK_WEIGHTS = 50_000
 #: The tie of any other search is this multiple of the root of the summed loss.
 _STIFFNESS = 0.7
-#: The units of a column that has been constant so far, as in `Basis.fixed`.
-_ASLEEP = 1e-150
+#: Such a search's iterations on a batch, with a gradient and without.
+_N_ITER, _N_ITER_ACOR = 6, 40
+#: A colony's spread, as a share of the step in every weight that would double the loss,
+#: and how many times it may shrink before it is drawn again.
+_SPREAD, _MOST_SHRUNK = 0.05, 25
 
-Callbacks = Sequence[Callable[[Step], Any]]
+Callbacks = Sequence[Callable[[Step], object]]
 
 
 class Batch(NamedTuple):
@@ -66,17 +82,6 @@ class Batch(NamedTuple):
     held: Array
 
 
-class _Offset(Head):
-    """A head whose targets come with something to add to each row's output sums."""
-
-    def __init__(self, head: Head) -> None:
-        self._head, self.link, self.quadratic = head, head.link, head.quadratic
-
-    def rows(self, sums: Array, targets: Any, derivative: bool) -> Array:
-        sums += targets[1]
-        return self._head.rows(sums, targets[0], derivative)
-
-
 @dataclass
 class Stream:
     """What passes from batch to batch beside the model: plain arrays and numbers."""
@@ -85,25 +90,27 @@ class Stream:
     n_fitted: int = 0
     n_seen: int = 0
     n_new: int = 0
-    #: The rows that `columns` stands for.
-    n_scaled: int = 0
+    #: The share of the fit's rows that still count, and the latest rows' losses under a
+    #: constant and under the network.
+    relevance: float = 1.0
+    recent: Array = field(default_factory=lambda: np.zeros(2))
     #: The kind of search, its own state, and the way from the model to its weights.
     search: str = ""
-    memory: Any = None
-    lead: Any = 0.0
-    #: Running means of the rows' weights and losses, and a `_summary` of the encoded
-    #: columns and of the targets.
+    memory: Sequence[Array] | None = None
+    lead: Array = field(default_factory=lambda: np.zeros((), np.float32))
+    #: Running means of the rows' weights and losses.
     weight: float = 0.0
     loss: float = 0.0
-    columns: Any = None
-    targets: Any = None
-    #: The output sums of the best constant, and the held-out loss under each trust.
-    constant: Any = 0.0
+    #: Summaries of the targets and of the encoded columns, and the rows in the latter.
+    targets: Array = field(default_factory=lambda: np.empty((4, 0)))
+    columns: Array = field(default_factory=lambda: np.empty((4, 0)))
+    n_scaled: int = 0
+    #: The output sums of the best constant, the held-out loss under each trust, which
+    #: starts out in favour of the network, and the loss under each share of the line.
+    constant: Array = field(default_factory=lambda: np.zeros(()))
     losses: Array = field(default_factory=lambda: 0.05 * (1 - _TRUSTS) ** 2)
-    #: Each raw column's greatest value. For those that tell the time, sums over the
-    #: rows of 1, the time, its square, the output sums and their products with it.
-    latest: Any = np.nan
-    trends: dict[int, Array] = field(default_factory=dict)
+    line_losses: Array = field(default_factory=lambda: 0 * _SHARES)
+    trends: Trends = field(default_factory=lambda: (np.nan, {}))
     #: A bit for each row's hash, and the equal pairs and all pairs within batches.
     seen: Array = field(default_factory=lambda: np.zeros(_N_BITS // 8, np.uint8))
     pairs: Array = field(default_factory=lambda: np.array([1.0, 0.0]))
@@ -116,8 +123,12 @@ class Stream:
         return not self.n_fitted and self.n_seen < _FEW_ROWS
 
     @property
+    def _n_relevant(self) -> int:
+        return round(self.relevance * self.n_fitted)
+
+    @property
     def _n_rows(self) -> int:
-        return min(self.n_fitted + self.n_seen, _HORIZON)
+        return min(self._n_relevant + self.n_seen, _HORIZON)
 
     @property
     def _trust(self) -> float:
@@ -125,18 +136,17 @@ class Stream:
 
     @property
     def _caution(self) -> float:
-        """A factor on too bold a network's penalties. More would kill its units."""
-        return 1 / max(self._trust, 0.2)
+        """A factor on too bold a network's penalties."""
+        return min(1 / self._trust, _MOST_CAUTION)
 
     def carried(self, model: Model, encoder: Encoder, places: Array) -> Model:
         """`model` at full trust, for an encoder whose outputs had those `places`."""
         model = _trusted(model, self.constant, 1 / self._trust)
-        coefs, line, scales = model.coefs, model.line, model.scales or _scales(model)
-        if self.columns is None and model.scales:
+        coefs, line = model.coefs, model.line
+        scales = model.scales or guessed_scales(model)
+        if model.scales and not self.columns.size:
+            self.columns = summary_for(scales["origin"], scales["units"])
             self.n_scaled = self.n_fitted
-            origin, units = scales["origin"], scales["units"]
-            size = 1 / np.where(units > _ASLEEP, units, np.inf)
-            self.columns = np.array([origin, size, origin, origin + size])
         if line and "range" in encoder.state:
             shift = encoder.state["range"][0] - model.encoder.state["range"][0]
             line = line._replace(intercept=line.intercept + shift @ line.slopes)
@@ -146,8 +156,10 @@ class Stream:
             lost = np.setdiff1d(old, places)  # they were constant
             shift = scales["origin"][lost] @ coefs[0][lost]
             model.intercepts[0] = model.intercepts[0] + shift
-            self.memory, self.columns = None, _moved(self.columns, places, 1)
-            if np.ndim(self.lead):
+            self.memory = None
+            if self.columns.size:
+                self.columns = _moved(self.columns, places, 1)
+            if self.lead.ndim:
                 first, rest = np.hsplit(self.lead, [coefs[0].size // model.n_members])
                 first = _moved(first.reshape(len(rest), len(old), -1), places, 1)
                 self.lead = np.hstack([first.reshape(len(rest), -1), rest])
@@ -175,43 +187,48 @@ class Stream:
         problem, idle = self._pose(tuner, encoder, table, weight, earlier)
         mean = self._weights(tuner, problem, earlier, young)
         size = getattr(tuner.search, "batch_size", CHUNK_ROWS)
-        size = 256 if isinstance(size, str) else size
+        size = _BATCH_ROWS if isinstance(size, str) else size
         objective = whole = problem.objective(table, size)
-        unseen = (new | held) & (self.n_seen > len(new))
-        loss, outputs = self._judge(problem, whole, mean, constant, unseen)
-        kept, offsets = self._redated(problem, table, outputs, tuner.rng)
+        unseen = new | held
+        if self.n_seen == len(new):  # no earlier batch gave a constant to judge against
+            unseen, constant = np.zeros_like(new), self.constant
+        outputs = _outputs(whole, mean)
+        losses = self._judge(problem, table, outputs, constant, unseen)
+        if self.search != (name := type(tuner.search).__name__):
+            self.search, self.memory, self.lead = name, None, np.zeros((), np.float32)
+        if self.n_fitted:
+            self._review_fit(problem, batch, whole, mean, losses, outputs)
+        kept, offsets, self.trends = redated(
+            problem, table, outputs, self.trends, tuner.rng
+        )
         if held.any() and not held.all():
             kept = kept._replace(index=table.index[~held])
         if kept is not table:
-            objective = problem.objective(kept, size)
-        if offsets is not None:
-            pairs: Any = zip(objective.chunks, kept.parts(size), strict=True)
-            objective.chunks = [
-                c._replace(targets=(c.targets, offsets[:, part])) for c, part in pairs
-            ]
-            objective.head = _Offset(objective.head)
-        stacks = isinstance(tuner.search, Stack)
-        penalties = state.penalties * self._caution
+            objective = offset_objective(problem, kept, size, offsets)
+        penalties, loss = state.penalties * self._caution, float(losses[-1])
         for n, given in enumerate([tuner.alpha, tuner.input_alpha]):
             if not isinstance(given, str):
                 state.penalties[:, n] = penalties[:, n] = given
-        if self.search != (name := type(tuner.search).__name__):
-            self.search, self.memory, self.lead = name, None, 0.0
-        start, run = mean + self.lead, self._step if stacks else self._solve
+        last = start = mean + self.lead
         own = State(state.rng, penalties, start, memory=self.memory, loss=loss)
-        last = start.copy()
         if problem.targets.size.any():  # a constant target would only kill the units
+            run = self._step if isinstance(tuner.search, Stack) else self._solve
             last = run(tuner, objective, own, weight, callbacks)
         # A batch says nothing of the levels and words that it lacks.
         blocks = problem.network.blocks
         blocks(last)[0][:, idle] = blocks(start)[0][:, idle]
-        model = problem.model(mean + min(weight * share / _WINDOW, 1) * (last - mean))
+        # A fit's weights stand for all of its rows, and not just for the latest.
+        window = max(_WINDOW * self._n_rows, min(self._n_relevant, _HORIZON) + len(new))
+        rate = min(weight * len(new) / window, 1)
+        model = problem.model(mean + rate * (last - mean))
         if held.any() and not earlier:
-            self._judge(problem, whole, last, self.constant, held)
+            self._judge(problem, table, _outputs(whole, last), self.constant, held)
         self.lead, self.memory = last - problem.weights(model), own.memory
         state.loss, state.losses, state.n_evals = loss, [loss], own.n_evals
-        line = earlier.line if earlier else None
-        line = line and line._replace(share=line.share * (1 - share), span=None)
+        line = earlier.line._replace(span=None) if earlier and earlier.line else None
+        # Until then the rows may be the fit's own, which flatter the network.
+        if line and line.share and self.n_new > 2 * self._n_relevant:
+            line = self._faded(line, problem, table, outputs, rate)
         return _trusted(model, self.constant, self._trust)._replace(line=line)
 
     def sort_rows(self, table: Table) -> tuple[Array, Array]:
@@ -229,8 +246,45 @@ class Stream:
         self.seen = np.packbits(seen) * (np.count_nonzero(seen) < _N_BITS / 8)
         held &= max(n_rows, 0 if common else self.n_new) >= _FEW_ROWS
         # Rows of a weak signal that were trained on even once would flatter the model.
-        weak = self.losses.min() > 0.8 * self.losses[0] and not common
+        weak = self.losses.min() > _WEAK * self.losses[0] and not common
         return new, held if weak or not self._n_rows else held & ~new
+
+    def _review_fit(
+        self,
+        problem: Problem,
+        batch: Batch,
+        objective: Objective,
+        mean: Array,
+        losses: Array,
+        outputs: Array,
+    ) -> None:
+        """Count a fit for less while a constant, or the search ahead, does better."""
+        table, part = batch.table, min(len(batch.new) / _FEW_ROWS, 1)
+        self.recent = self.recent + part * (losses[[0, -1]] - self.recent)
+        ahead = objective.loss_of(mean + self.lead) if batch.new.any() else losses[-1]
+        pairs = np.array([self.recent, [ahead, losses[-1]]]) + 1e-9
+        ratio = np.clip(min(pairs[:, 0] / pairs[:, 1]), 0.5, 2)
+        before, head = self.relevance, objective.head
+        relevance = before * ratio ** (_FORGETTING * part)
+        self.relevance = float(np.clip(relevance, 1 / self.n_fitted, 1))
+        # Its scales, record and level go with it, since each would be slow to move.
+        kept = min(self.relevance / before, 1)
+        self.losses, self.n_scaled = kept * self.losses, round(kept * self.n_scaled)
+        if head.link == "identity" and head.levels is None:
+            gaps = problem.targets.scale(table.targets[table.index]) - outputs.T
+            problem.network.blocks(mean)[-1][:, -1] += (1 - kept) * gaps.mean(axis=0)
+
+    def _faded(
+        self, line: Line, problem: Problem, table: Table, outputs: Array, rate: float
+    ) -> Line:
+        """`line` with a lower share, if the network has learnt to do with less."""
+        encoder, X, whole = problem.encoder, table.X, line._replace(share=1.0)
+        own = [whole.sums(encoder, X, n, encoder.encode(X, n)) for n in table.parts()]
+        sums = problem.targets.unfold(np.zeros(1), np.hstack(own).T)[1].T
+        losses = _losses_between(problem, table, outputs, sums, _SHARES).mean(axis=1)
+        self.line_losses = self.line_losses + rate * (losses - self.line_losses)
+        best = min(float(_SHARES[self.line_losses.argmin()]), line.share)
+        return line._replace(share=line.share + rate * (best - line.share))
 
     def _pose(
         self,
@@ -243,19 +297,22 @@ class Stream:
         """The problem on the running scales, and the columns that are 0 here."""
         design, n_rows, summary = tuner.design, 0, np.empty(0)
         for part in table.parts():
-            rows = _summary(encoder.encode(table.X, part), np.ones(len(part)))
+            rows = summary_of(encoder.encode(table.X, part), np.ones(len(part)))
             n_rows += len(part)
-            summary = _merged(summary, rows, len(part) / n_rows)
+            summary = merged(summary, rows, len(part) / n_rows)
         self.n_scaled = min(self.n_scaled + n_rows, _HORIZON)
-        self.columns = _merged(self.columns, summary, weight * n_rows / self.n_scaled)
-        basis, n_rows = _basis(self.columns, design, encoder), max(n_rows, _USUAL_ROWS)
+        self.columns = merged(self.columns, summary, weight * n_rows / self.n_scaled)
+        basis = basis_of(self.columns, design.scaling, encoder)
+        n_rows = max(n_rows, _USUAL_ROWS)
         network = network_for(design, tuner.search, n_rows, basis, encoder, earlier)
         scaling = TargetScaling(log=design.head.link == "exp")
         if earlier and earlier.scales:
             mean, size = earlier.scales["targets"]
             scaling = TargetScaling(mean, size, scaling.log, earlier.bulk)
             own, before = basis.units, earlier.scales["units"]
-            basis = Basis.fixed(basis.origin, np.where(own > _ASLEEP, own, before))
+            basis = Basis.fixed(
+                basis.origin, np.where(own > CONSTANT_UNITS, own, before)
+            )
         problem = Problem(design, encoder, basis, scaling, network)
         if earlier and len(earlier.intercepts[-1]) != design.n_outputs:
             problem.weights(earlier)  # which refuses, and says why
@@ -273,8 +330,8 @@ class Stream:
         values = 1.0 * (y if y.ndim == 2 else y[:, None] == classes)
         if head.levels is not None:
             values = TargetScaling.learn(table, False, head.levels).tame(y)
-        self.targets = _merged(self.targets, _summary(values, weights), share)
-        mean, size = self.targets[0], _scale(self.targets)
+        self.targets = merged(self.targets, summary_of(values, weights), share)
+        mean, size = self.targets[0], scale_of(self.targets)
         if head.classifies:
             counts = (classes, mean) if y.ndim == 1 else (mean[None], np.ones(1))
             self.constant = head.baseline(counts[0], self.n_seen * counts[1])
@@ -289,50 +346,6 @@ class Stream:
             return old
         known = size > 0 if self.n_fitted else True
         return old._replace(mean=mean, size=np.where(known, size, old.size))
-
-    def _redated(
-        self, problem: Problem, table: Table, outputs: Array, rng: np.random.Generator
-    ) -> tuple[Table, Array | None]:
-        """`table` at other times, if time is moving on, and the trend's way back.
-
-        Within a batch a trend looks like an intercept, so the past would be forgotten.
-        The trend is that of the batches' mean `outputs`, which suits any loss.
-        """
-        state, head, rows = problem.encoder.state, problem.design.head, table.index
-        if problem.encoder.passes or phrases_of(table.X):
-            return table, None
-        # A classifier's sums spread out as it learns, which is no trend.
-        spread = 1 + head.classifies * outputs.std(axis=1).mean()
-        level = problem.targets.fold(np.zeros(1), outputs.mean(axis=1))[1] / spread
-        if head.link == "identity" and head.levels is None:
-            level = table.targets[rows].mean(axis=0)  # which does not lag
-        X, schema = dense_rows(table.X, slice(None)).copy(), state["schema"]
-        kinds = np.array([entry["kind"] for entry in schema])
-        firsts = layout(schema)[0].searchsorted(np.arange(len(schema)))
-        low, high = (end.reduce(X[rows][:, firsts]) for end in (np.fmin, np.fmax))
-        ahead = (low >= self.latest) & (high > self.latest) & (len(rows) >= 10)
-        self.latest = np.fmax(self.latest, high)
-        clocks = (kinds == "date") & (low == low), (kinds == "number") & ahead
-        for n in np.nonzero(clocks)[1].tolist():
-            t = X[:, firsts[n]]
-            now, within = np.nanmean(t[rows]), np.nanvar(t[rows])
-            own = np.broadcast_arrays(1, now, now**2 + within, level, now * level)
-            sums = math.exp(-len(rows) / _HORIZON) * self.trends.get(n, 0)
-            sums = sums + len(rows) * np.array(own)
-            self.trends = self.trends | {n: sums}
-            mean, square, middle, product = sums[1:] / sums[0]
-            if (variance := (square - mean**2)[0]) > 4 * within + 1e-13 * square[0]:
-                # The times so far, if they are evenly spread, and a quarter more.
-                times = mean[0] + variance**0.5 * rng.uniform(-1.75, 2.6, len(t))
-                shifts = np.nan_to_num(times - t)
-                t += shifts
-                slopes = problem.targets.unfold(
-                    (product - mean * middle) / variance, 0 * level
-                )[0]
-                return table._replace(X=X), -np.outer(spread * slopes, shifts).astype(
-                    "f4"
-                )
-        return table, None
 
     def _weights(
         self, tuner: Tuner, problem: Problem, earlier: Model | None, young: bool
@@ -350,9 +363,8 @@ class Stream:
             return network.confined(weights)
         # A weight stays as the search saw it when the guess at its scale grows, or it
         # would grow too. While the stream is young, that holds for every change.
-        origin, units, (mean, size) = map(
-            earlier.scales.__getitem__, ("origin", "units", "targets")
-        )
+        origin, units = earlier.scales["origin"], earlier.scales["units"]
+        mean, size = earlier.scales["targets"]
         if not young:
             origin, own = problem.basis[:2]
             units = np.where((units > own) & (not self.n_fitted), units, own)
@@ -364,26 +376,19 @@ class Stream:
     def _judge(
         self,
         problem: Problem,
-        objective: Objective,
-        weights: Array,
-        constant: Any,
+        table: Table,
+        outputs: Array,
+        constant: Array,
         unseen: Array,
-    ) -> tuple[float, Array]:
-        """Judge each trust on `unseen` rows. Give the loss and the output sums."""
-        constant = problem.targets.unfold(np.zeros(1), constant)[1]
-        constant, parts, outputs = np.c_[np.ravel(constant)].astype("f4"), [], []
-        for chunk in objective.chunks:
-            outputs.append(objective.output_sums(weights, chunk).mean(axis=0))
-            sums = _TRUSTS[:, None, None] * (outputs[-1] - constant) + constant
-            parts.append(
-                objective.head.rows(sums, chunk.targets, False) * chunk.weights
-            )
-        losses = np.hstack(parts, dtype=np.float64)
+    ) -> Array:
+        """Judge each trust on the `unseen` rows, and give its loss on all of them."""
+        sums = problem.targets.unfold(np.zeros(1), constant)[1]
+        losses = _losses_between(problem, table, np.c_[sums], outputs, _TRUSTS)
         if unseen.any():
             window = max(2 * _WINDOW * self._n_rows * unseen.mean(), _FEW_ROWS)
             gaps = losses[:, unseen].mean(axis=1) - self.losses
             self.losses = self.losses + min(unseen.sum() / window, 1) * gaps
-        return float(losses[-1].mean()), np.hstack(outputs, dtype=np.float64)
+        return losses.mean(axis=1)
 
     def _step(
         self,
@@ -394,23 +399,32 @@ class Stream:
         callbacks: Callbacks,
     ) -> Array:
         """A stack's passes over a batch, in steps that shorten as the rows add up."""
-        stack: Any = tuner.search
-        start: Any = state.weights
-        length = _STEP * (_USUAL_ROWS / max(self._n_rows, 500)) ** 0.5
+        stack, start = tuner.search, state.weights
+        assert isinstance(stack, Stack) and start is not None
+        length = _STEP * (_USUAL_ROWS / max(self._n_rows, _FULL_STEP_ROWS)) ** 0.5
+        if self.n_fitted:  # longer steps than its last ones would shake it apart
+            growth = (self.n_new / (self._n_relevant + self.n_new)) ** _GROWTH
+            length = min(last_share(state.penalties) + growth * length, length)
         # A few rows make only part of a step, or their noise would decide its sign.
-        part = min(objective.n_rows / min(max(self._n_rows / 8, 12), _FEW_ROWS), 1)
+        full_rows = min(max(self._n_rows / 8, 12), _FEW_ROWS)
+        part = min(objective.n_rows / full_rows, 1)
         xi, momentum = stack.xi * length * part * weight, stack.momentum**part
-        stack = replace(stack, xi=xi, momentum=momentum)
-        fading = min(max(self.n_fitted, 1000) / (self.n_fitted + self.n_new + 1), 1)
+        # Long steps drive members apart, which would make those weights' steps longer.
+        sharing = (1 + stack.sigma_sharing) / 2
+        stack = replace(stack, xi=xi, momentum=momentum, sigma_sharing=sharing)
+        n_distinct = self.n_fitted + self.n_new
+        fading = min(max(self.n_fitted, _FULL_PENALTY_ROWS) / (n_distinct + 1), 1)
         state.penalties = fading * state.penalties.repeat(len(start), axis=0)
         trend = state.memory[0] / weight if state.memory else 0 * start
         state.memory = 0 * start, trend, _FEW_ROWS
-        one_pass = tuner.limits._replace(max_iter=math.ceil(len(objective.chunks) / 4))
+        one_pass = tuner.limits._replace(
+            max_iter=math.ceil(len(objective.chunks) / _PERIOD)
+        )
 
         def passes() -> Steps:
             while True:
                 stack.advance(state, objective, one_pass, ())
-                members: Any = state.weights
+                members = np.asarray(state.weights)
                 loss = objective.loss_of(members) if callbacks else state.loss
                 yield Step(members, loss, None, partial(_ranked, objective, members))
 
@@ -433,29 +447,45 @@ class Stream:
         search, n_rows, network = tuner.search, plain.n_rows, plain.network
         start = np.array(state.weights)[0]
         loss = max(plain.loss_of(start), 1e-8)
-        self.loss += (
-            min(n_rows / self._n_rows, 1) * (loss - self.loss) if self.loss else loss
-        )
+        share = min(n_rows / self._n_rows, 1) if self.loss else 1
+        self.loss += share * (loss - self.loss)
         tie = _STIFFNESS * (self._n_rows * self.loss) ** 0.5 / (n_rows * weight)
         tie *= self._caution**2
         noise = (2 * self.loss) ** 0.5 if plain.head.quadratic else 1
-        n_new = max(self.n_fitted + self.n_new, 500)
+        n_new = max(self.n_fitted + self.n_new, _FULL_STEP_ROWS)
         alpha, lasso = (noise / n_new * state.penalties[0]).tolist()
         ridge = network.coefficient_mask() * alpha + tie
         penalty = Penalty(network, ridge, lasso, centre=start * (tie / ridge))
-        state.penalties, n_iter = np.full((1, 2), n_rows), 6  # they are in the penalty
+        state.penalties = np.full((1, 2), n_rows)  # they are in the penalty
+        n_iter = _N_ITER
         if isinstance(search, Colony):
-            n_iter = 40 if search.optimizer is ACOR else n_iter
-            # A longer step in every weight would cost more than the whole loss. A
-            # colony shrinks on batches that teach nothing, and would be slow to grow.
-            spread = 0.05 * (self.loss / (tie * len(start))) ** 0.5
-            if not state.memory or abs(state.memory[0]).mean() < spread / 25:
+            n_iter = _N_ITER_ACOR if search.optimizer is ACOR else n_iter
+            # A colony shrinks on batches that teach nothing, and would be slow to grow.
+            spread = _SPREAD * (self.loss / (tie * len(start))) ** 0.5
+            if not state.memory or abs(state.memory[0]).mean() < spread / _MOST_SHRUNK:
                 size = search.settings["archive_size"]
                 offsets = cloud(0 * start, np.array(spread, "f4"), size, state.rng)
                 state.memory = offsets, 0 * offsets, spread
         tied = Objective(plain.head, plain.chunks, penalty)
         search.run(state, tied, _at_most(n_iter, tuner), None, callbacks)
         return np.array(state.weights)
+
+
+def _outputs(objective: Objective, weights: Array) -> Array:
+    """A stack's mean output sums, of shape (n_outputs, n_rows)."""
+    parts = [objective.output_sums(weights, c).mean(axis=0) for c in objective.chunks]
+    return np.hstack(parts, dtype=np.float64)
+
+
+def _losses_between(
+    problem: Problem, table: Table, start: Array, end: Array, shares: Array
+) -> Array:
+    """The rows' weighted losses at each share of the way between two sets of sums."""
+    head, rows = problem.design.head, table.index
+    targets = head.encode(problem.targets.scale(table.targets[rows]))
+    start, way = start.astype("f4"), (end - start).astype("f4", order="C")
+    losses = [head.rows(way * share + start, targets, False) for share in shares]
+    return np.array(losses) * (table.weights[rows] / table.weights[rows].mean())
 
 
 def _ranked(objective: Objective, members: Array) -> tuple[Array, Array]:
@@ -467,7 +497,7 @@ def _at_most(n_iter: int, tuner: Tuner) -> Limits:
     return Limits(min(n_iter, tuner.limits.max_iter), deadline=tuner.limits.deadline)
 
 
-def _trusted(model: Model, constant: Any, trust: float) -> Model:
+def _trusted(model: Model, constant: Array, trust: float) -> Model:
     """The model whose output sums are that many times as far from `constant`."""
     *coefs, coef = model.coefs
     *intercepts, intercept = model.intercepts
@@ -480,59 +510,3 @@ def _trusted(model: Model, constant: Any, trust: float) -> Model:
 def _moved(values: Array, places: Array, axis: int = 0) -> Array:
     """The entries at `places` along an axis, with zeros for -1."""
     return np.insert(values, values.shape[axis], 0, axis).take(places, axis)
-
-
-def _summary(rows: Matrix, weights: Array) -> Array:
-    """Each column's mean, deviation, least and greatest value."""
-    shares = weights / weights.sum()
-    if issparse(rows):
-        mean, (low, high) = shares @ rows, np.zeros((2, rows.shape[1]))
-        np.minimum.at(low, rows.indices, rows.data)
-        np.maximum.at(high, rows.indices, rows.data)
-        return np.array(
-            [mean, (shares @ rows.power(2) - mean**2).clip(0) ** 0.5, low, high]
-        )
-    low, high = rows.min(axis=0), rows.max(axis=0)
-    width = np.where(high > low, high - low, 1)  # so that squares cannot overflow
-    mean = shares @ (unit := (rows - low) / width)
-    deviation = (shares @ (unit - mean) ** 2) ** 0.5
-    return np.array([low + mean * width, deviation * width, low, high])
-
-
-def _merged(old: Array | None, new: Array, share: float) -> Array:
-    if old is None or not old.size:
-        return new
-    share = min(share, 1)
-    gap, after, before = new[0] - old[0], share**0.5, (1 - share) ** 0.5
-    deviation = np.hypot.reduce([before * old[1], after * new[1], before * after * gap])
-    ends = np.minimum(old[2], new[2]), np.maximum(old[3], new[3])
-    return np.array([old[0] + share * gap, deviation, *ends])
-
-
-def _scale(summary: Array) -> Array:
-    """The deviation, but enough of the range that a rare word is not the loudest."""
-    mean, deviation, low, high = summary
-    width = np.where(high - low > 4 * np.spacing(abs(mean)) + 1e-280, high - low, 0)
-    return deviation.clip(0.15 * width, width)
-
-
-def _basis(summary: Array, design: Design, encoder: Encoder) -> Basis:
-    origin, scale, width = summary[0], _scale(summary), summary[3] - summary[2]
-    if design.scaling is None:
-        return Basis.fixed(0 * origin, np.ones_like(origin))
-    if design.scaling == "minmax":
-        origin, scale = summary[2], width * (scale > 0)
-    elif encoder.state["robust"]:  # its scales stand, unless the numbers belie them
-        width[len(encoder.state["numeric"]) :] = 1
-        scale = np.maximum(scale, np.minimum(width, 1)) * (scale > 0)
-    return Basis.fixed(origin, 1 / np.where(scale > 0, scale, np.inf))
-
-
-def _scales(model: Model) -> dict[str, Any]:
-    """`Model.scales` for a model of 0.2.0, on which its weights are of a usual size."""
-    (first, *_), last = model.coefs, model.coefs[-1]
-    targets = [np.zeros(1), np.ones(1)]
-    if model.link == "identity":
-        targets = [model.intercepts[-1], np.hypot.reduce(abs(last), axis=0)]
-    units = np.hypot.reduce(abs(first), axis=1)
-    return {"origin": 0 * units, "units": units, "targets": targets}

@@ -1,6 +1,7 @@
 """`partial_fit`."""
 
 import pickle
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_digits, make_friedman1
 from sklearn.metrics import d2_tweedie_score, log_loss
 from sklearn.neural_network import MLPClassifier
@@ -17,6 +19,7 @@ from sklearn_swarm import HACORMLPClassifier as Classifier
 from sklearn_swarm import HACORMLPRegressor as Regressor
 from sklearn_swarm import SCGMLPClassifier, SCGMLPRegressor
 from tests.helpers import CLASSIFIERS, NETWORKS, data_for, outputs
+from tests.raw_tables import raw_table, target_for
 
 SAVED = Path(__file__).parents[1] / "ecosystem" / "saved_models"
 X, Y = make_friedman1(3000, 5, random_state=0)
@@ -120,6 +123,45 @@ def test_a_stream_goes_on_from_a_fit(cls):
     model.partial_fit(X[60:61], Y[60:61])
     assert 0 < abs(model.score(X_TEST, Y_TEST) - before) < 0.03
     assert 1 - feed(model, X, Y).score(X_TEST, Y_TEST) < (1 - before) / 2
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Regressor(),
+        Regressor(alpha=15, input_alpha=20),
+        Regressor((), alpha=0, linear_share=0.99, xi=0.01),  # the line knows it all
+        Classifier(),
+    ],
+    ids=["default", "penalised", "line", "classifier"],
+)
+def test_going_on_from_a_fit_does_no_harm_on_its_own_rows_or_on_new_ones(model):
+    frame, y = raw_table(1500)
+    y = target_for(model, y)
+    fitted = clone(model).set_params(random_state=0).fit(frame[:240], y[:240])
+
+    def error(model):
+        if is_classifier(model):
+            return log_loss(y[800:], model.predict_proba(frame[800:]))
+        return 1 - model.score(frame[800:], y[800:])
+
+    for rows, size in (slice(240), 240), (slice(240), 30), (slice(240, 800), 140):
+        model = feed(deepcopy(fitted), frame[rows], y[rows], size)
+        assert error(model) < 1.1 * error(fitted)
+
+
+@pytest.mark.parametrize(
+    ("shift", "sign", "step"), [(100, 1, 0), (0, -1, 0), (0, 1, 5)]
+)
+def test_a_fit_does_not_bind_targets_or_columns_that_move_on(shift, sign, step):
+    def line(X):
+        return X @ [5, 4, 3, 2, 1]
+
+    model = Regressor(linear_share=0.9, random_state=0).fit(X[:1000], line(X[:1000]))
+    later, test = (rows + np.array([step, 0, 0, 0, 0]) for rows in (X, X_TEST))
+    sign *= -1 if step else 1  # or the line's slope would carry on, and be right
+    feed(model, later, shift + sign * line(later))
+    assert model.score(test, shift + sign * line(test)) > 0.8
 
 
 @pytest.mark.parametrize("name", ["0.1.0/ACOR", "0.2.0/HACOR", "0.2.0/SCG"])
@@ -342,7 +384,7 @@ def test_a_monotonic_constraint_holds_in_a_stream(cls):
 def test_a_fit_and_a_stream_go_on_from_each_other_and_the_line_fades():
     model = Regressor(warm_start=True, linear_share=0.8, random_state=0)
     feed(model.fit(X[:300], Y[:300]), X[300:1200], Y[300:1200])
-    assert model.linear_share_ == pytest.approx(0.8 * 300 / 1200)
+    assert 0 < model.linear_share_ < 0.4
     before = model.score(X_TEST, Y_TEST)
     assert model.fit(X, Y).score(X_TEST, Y_TEST) > before
     assert model.partial_fit(X[:50], Y[:50]).score(X_TEST, Y_TEST) > before
