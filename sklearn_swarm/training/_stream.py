@@ -334,7 +334,7 @@ class Stream:
         mean, size = self.targets[0], scale_of(self.targets)
         if head.classifies:
             counts = (classes, mean) if y.ndim == 1 else (mean[None], np.ones(1))
-            self.constant = head.baseline(counts[0], self.n_seen * counts[1])
+            self.constant = np.array(head.baseline(counts[0], self.n_seen * counts[1]))
             return old
         gap = head.baseline(y, weights) - self.constant
         self.constant = self.constant + share * gap
