@@ -220,7 +220,10 @@ class Stream:
         # A fit's weights stand for all of its rows, and not just for the latest.
         window = max(_WINDOW * self._n_rows, min(self._n_relevant, _HORIZON) + len(new))
         rate = min(weight * len(new) / window, 1)
-        model = problem.model(mean + rate * (last - mean))
+        moved = mean + rate * (last - mean)
+        if self._n_relevant > self.n_new / 2:  # a step must not cost what the fit knew
+            moved = min(moved, mean, key=objective.loss_of)
+        model = problem.model(moved)
         if held.any() and not earlier:
             self._judge(problem, table, _outputs(whole, last), self.constant, held)
         self.lead, self.memory = last - problem.weights(model), own.memory
