@@ -59,10 +59,17 @@ _NETWORKS = [
     (_DEEP, 4, 40),
     (_WIDE, 25, 6),
 ]
-#: On few rows a full gradient is cheap, and SCG fits a smooth target more closely.
-_FEW_ROWS = 1500
-_SMOOTH = Kind("softsign", (24, 12), False, 100)
-_ON_FEW_ROWS = {1: (_SMOOTH, 0.3, 0.5), 6: (_SMOOTH, 0.03, 0.3)}
+_SMOOTH, _EXACT = (
+    Kind("softsign", (24, 12), False, 100),
+    Kind("relu", (32, 24), True, 50),
+)
+#: SCG errs in other ways, and fits a smooth target more closely. By position, these
+#: members take over on tables of so many rows, where a full gradient is cheap enough.
+_BY_SCG = {
+    1: (range(1500), (_SMOOTH, 0.3, 0.5)),
+    6: (range(1500), (_SMOOTH, 0.03, 0.3)),
+    10: (range(1500, 20_000), (_EXACT, 12, 14)),
+}
 #: Fewer labels are soon learnt by heart, so the penalties grow.
 _FEW_LABELS = 2000
 #: The kept members of the stacks are trained again as about this many networks, or
@@ -134,8 +141,9 @@ def network_jobs(
 ) -> Iterator["Networks"]:
     """So many varied networks, whose sizes and penalties suit the table's shape."""
     n_rows, n_inputs = len(table.index), len(encoder.owners())
-    small = _ON_FEW_ROWS if n_rows < _FEW_ROWS and n_inputs < n_rows else {}
-    networks = (small.get(n, network) for n, network in enumerate(_NETWORKS))
+    by_scg = {n: own for n, (rows, own) in _BY_SCG.items() if n_rows in rows}
+    by_scg = by_scg if n_inputs < n_rows else {}
+    networks = (by_scg.get(n, network) for n, network in enumerate(_NETWORKS))
     scale = np.full(2, min(8000 / table.n_effective(), 1.0))
     if design.head.classifies:
         n_labels = min(table.n_distinct(), table.n_effective()) * design.n_outputs

@@ -109,9 +109,11 @@ class SingleSearch(Search):
     def schedule(self, table: Table, n_outputs: int, classifies: bool) -> Schedule:
         """Penalties on either side of the usual one, which grows with the evidence.
 
-        Uneven weights leave fewer rows' worth. Many classes need large weights.
+        Uneven weights and small groups leave fewer rows' worth. Many classes need large
+        weights.
         """
-        n_rows, n_effective = len(table.index), table.n_effective()
+        n_rows, n_groups = len(table.index), len(np.unique(table.labels()[table.index]))
+        n_effective = min(table.n_effective(), max(n_groups, n_rows / 10))
         growth = min(max(n_effective / max(n_outputs / 8, 1) / 400, 1), 25)
         usual = 0.5 / max(n_outputs / 32, 1) if classifies else 1.2
         alpha = usual * growth * n_rows / n_effective * np.array([1, 5, 25, 1 / 5])

@@ -42,7 +42,7 @@ _FEW_LABELS = 1000
 #: A batch of more rows is two chunks, so that two threads can share it.
 _CHUNK_ROWS = 512
 #: The least `alpha` that draws weights to where a warm start set out from.
-_ANCHORED = 50
+_ANCHORED = 300
 #: With more inputs than this share of the rows, the lasso also joins the gradient.
 _WIDE = 0.1
 
