@@ -16,19 +16,20 @@ from sklearn_swarm.training._stack import Members, Stack
 class Adam(Members):
     """Kingma and Ba's step. The weight decay is decoupled, as in AdamW."""
 
-    rate = 2.5
+    rate = 5.0
 
     def __init__(self, stack, state, objective):
         super().__init__(stack, state, objective)
         self._last = self._trend.copy()
-        self._squares, self._n = np.zeros_like(self._trend), 0
+        # Like the mean gradient, the mean square lasts from one round to the next.
+        self._squares = vars(state).setdefault("squares", np.zeros_like(self._trend))
 
     def _uphill(self, length):
-        momentum, self._n = self._stack.momentum, self._n + 1
+        momentum = self._stack.momentum
         gradients = self._trend - momentum * self._last
         self._last[:] = self._trend
         self._squares += 0.02 * (gradients**2 - self._squares)
-        root = np.sqrt(self._squares / (1 - 0.98**self._n)) + 1e-12
+        root = np.sqrt(self._squares / (1 - 0.98 ** (self.n_steps + 1))) + 1e-12
         return self.rate * length * (1 - momentum) * self._trend / root
 
 
