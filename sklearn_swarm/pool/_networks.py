@@ -70,8 +70,8 @@ _BY_SCG = {
     6: (range(1500), (_SMOOTH, 0.03, 0.3)),
     10: (range(1500, 20_000), (_EXACT, 12, 14)),
 }
-#: Fewer labels are soon learnt by heart, so the penalties grow.
-_FEW_LABELS = 2000
+#: On fewer rows the penalties change: labels are soon learnt by heart, so theirs grow.
+_FEW_ROWS = 2000
 #: The kept members of the stacks are trained again as about this many networks, or
 #: as many as have this many weights in their first layers.
 _FINAL_WEIGHTS = 500_000
@@ -147,7 +147,9 @@ def network_jobs(
     scale = np.full(2, min(8000 / table.n_effective(), 1.0))
     if design.head.classifies:
         n_labels = min(table.n_distinct(), table.n_effective()) * design.n_outputs
-        scale *= np.clip(_FEW_LABELS / n_labels, 1, 10) ** np.array([1, 0.5])
+        scale *= np.clip(_FEW_ROWS / n_labels, 1, 10) ** np.array([1, 0.5])
+    else:  # on few rows, a strong lasso silences the useful columns too
+        scale[1] *= min(n_rows / _FEW_ROWS, 1) ** 0.5
     if handful := table.n_distinct() < LEAST_ROWS:
         # They are to be fitted, but held-out ones would always choose the line.
         networks = ((kind, HANDFUL_ALPHA, 0) for kind, *_ in networks if kind.hidden)
