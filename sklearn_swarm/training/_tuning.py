@@ -166,9 +166,9 @@ class Tuner:
         # A few held-out rows only move a guess, which is firmer if the inputs are many.
         width = np.clip(3 * objective.network.sizes[0] / objective.n_rows, 1, 6)
         guess = np.log(schedule.penalties * width**2).mean(axis=0)
-        chosen = np.exp(
-            guess + belief(losses.shape[1]) * (odds @ logs[ranking] - guess)
-        )
+        # Each counts by its chance of being the best, more leniently with a higher q.
+        likely = softmax(-((behind / (3 * schedule.q)) ** 2) / 2) @ logs
+        chosen = np.exp(guess + belief(losses.shape[1]) * (likely - guess))
         state.penalties = self._fixed(np.tile(chosen, (len(kept), 1)))
         state.weights, state.n_evals = weights[kept], 0
         state.patience = spent / planned

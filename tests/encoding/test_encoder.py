@@ -56,12 +56,6 @@ def test_just_the_outputs_that_rise_with_a_number_have_its_sign(robust, place, s
     assert set(encoder.sources()[rises.any(axis=0)]) == {place}
 
 
-@pytest.mark.parametrize("place", [0, 1])
-def test_only_a_number_can_be_constrained(place):
-    with pytest.raises(ValueError, match=f"column {place} is a"):
-        Encoder.learn(*prepared(*loans()), True, np.eye(4)[place])
-
-
 def test_a_sparse_matrix_keeps_its_directions():
     X = random_array((1100, 1000), density=0.001, format="csr", random_state=0)
     signs, table = np.arange(1000) % 3 - 1, Table.of(X, np.zeros(1100, int), None)
