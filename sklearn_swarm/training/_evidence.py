@@ -14,6 +14,14 @@ _LEAST_GROUPS = 10
 _STEEP = 0.04
 
 
+def rows_worth(table: Table) -> float:
+    """Uneven weights leave fewer rows' worth, and groups down to a tenth."""
+    n_groups = len(np.unique(table.labels()[table.index]))
+    if n_groups < _LEAST_GROUPS:
+        return table.n_effective()
+    return min(table.n_effective(), max(n_groups, len(table.index) / 10))
+
+
 def by_group(losses: Array, table: Table) -> Array:
     """Each group's total loss on the rows of `table`'s parts, as they err together."""
     labels = table.labels()[np.concatenate([*table.parts()])]

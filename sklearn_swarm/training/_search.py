@@ -10,6 +10,7 @@ import numpy as np
 from .._utils._typing import Array
 from ..encoding import CHUNK_ROWS, Table
 from ..network import Objective
+from ._evidence import rows_worth
 from ._run import Limits, State, Step, Steps, Validation, train
 
 #: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
@@ -109,11 +110,9 @@ class SingleSearch(Search):
     def schedule(self, table: Table, n_outputs: int, classifies: bool) -> Schedule:
         """Penalties on either side of the usual one, which grows with the evidence.
 
-        Uneven weights and small groups leave fewer rows' worth. Many classes need large
-        weights.
+        Many classes need large weights.
         """
-        n_rows, n_groups = len(table.index), len(np.unique(table.labels()[table.index]))
-        n_effective = min(table.n_effective(), max(n_groups, n_rows / 10))
+        n_rows, n_effective = len(table.index), rows_worth(table)
         growth = min(max(n_effective / max(n_outputs / 8, 1) / 400, 1), 25)
         usual = 0.5 / max(n_outputs / 32, 1) if classifies else 1.2
         alpha = usual * growth * n_rows / n_effective * np.array([1, 5, 25, 1 / 5])
