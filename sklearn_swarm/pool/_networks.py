@@ -174,7 +174,7 @@ def network_jobs(
         detail &= kind.detail
         # Few rows may pick a member that overfits, so each is partly a line.
         share = 0.0 if detail or handful else round(1 - belief(n_rows / 2), 1)
-        share = share if hidden else 0.99
+        share = share if hidden else 0.9999
         yield Networks(maker, own, detail, kind.n_iter, scale * pairs, share, seed)
 
 

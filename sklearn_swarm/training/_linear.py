@@ -241,7 +241,9 @@ def _fit_glm(
         loss = head.rows(sums, encoded, True) @ weights + np.vdot(pull, coef) / 2
         return float(loss), ((sums * weights) @ inputs.T + pull).ravel()
 
-    stopping = Stopping(25, 2, 1e-4 * len(y))
+    # A loss with a kink gives no curvature to go by, so its steps take time to grow.
+    kinked = head.link == "identity" and not head.quadratic
+    stopping = Stopping(*((100, 25) if kinked else (25, 2)), 1e-4 * len(y))
     points = scaled_conjugate_gradient(loss_and_gradient, start.ravel())
     for flat, loss in points:  # noqa: B007
         if stopping.update(loss):

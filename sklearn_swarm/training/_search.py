@@ -30,7 +30,7 @@ class Schedule(NamedTuple):
     n_rows: int
     #: The ants that redraw the penalties after each round.
     n_ants: int = 1
-    q: float = 0.2
+    q: float = 0.3
     xi: float = 0.7
 
 

@@ -181,7 +181,7 @@ class Stack(Search):
         before, members = best, self.members(state, objective)
         # Short warm starts follow one schedule, and then take steps of a middle length.
         done = members.n_generations if state.warm else 0
-        done = min(done if done < whole else 0.8 * whole, whole - length)
+        done = min(done if done < whole else 0.65 * whole, whole - length)
         done, total = (done, whole) if done > 0 else (0, length)
         settling = 1 - _TUNING_SHARE if state.weights is None or done else 1
         least = last_share(state.penalties)
