@@ -29,7 +29,6 @@ class Colony(SingleSearch):
     weight_bound: float | None
 
     _round = 50
-    _tuning_rows = 3000
 
     @property
     def n_vectors(self) -> int:  # type: ignore[override]

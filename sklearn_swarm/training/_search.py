@@ -15,6 +15,8 @@ from ._run import Limits, State, Step, Steps, Validation, train
 
 #: With fewer distinct rows, held-out ones say nothing, and the network just fits them.
 LEAST_ROWS = 10
+#: The best penalty of a single network changes little with more rows than this.
+_TUNING_ROWS = 3000
 
 
 class Schedule(NamedTuple):
@@ -86,8 +88,6 @@ class SingleSearch(Search):
 
     #: The iterations of a round.
     _round: ClassVar[int]
-    #: The best penalty changes little with more rows than this.
-    _tuning_rows: ClassVar[int] = 8000
 
     def hidden_layers(
         self, n_rows: int, n_inputs: int, n_outputs: int, classifies: bool
@@ -116,7 +116,7 @@ class SingleSearch(Search):
         growth = min(max(n_effective / max(n_outputs / 8, 1) / 400, 1), 25)
         usual = 0.5 / max(n_outputs / 32, 1) if classifies else 1.2
         alpha = usual * growth * n_rows / n_effective * np.array([1, 5, 25, 1 / 5])
-        size = math.ceil(max(self._tuning_rows, 1000 * n_rows / table.n_minority()))
+        size = math.ceil(max(_TUNING_ROWS, 1000 * n_rows / table.n_minority()))
         lasso = usual_input_alpha(alpha, min(n_rows, size))
         n_iter = self._round * (1 if classifies or n_rows > 1500 else 2)
         return Schedule(np.c_[alpha, lasso], [n_iter] * 4, [n_iter] * 3, size)
