@@ -1,5 +1,6 @@
 """scikit-learn's contract, for every estimator."""
 
+import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -107,6 +108,16 @@ OTHER_VALUES = {
 ELSEWHERE = {"verbose", "n_jobs", "warm_start"}
 
 
+FITTED = {}
+
+
+def fitted_once(model, X, y):
+    key = joblib.hash((model, X, y))
+    if key not in FITTED:
+        FITTED[key] = clone(model).fit(X, y)
+    return FITTED[key]
+
+
 def other_value(cls, name):
     classifies = cls in CLASSIFIERS
     return {
@@ -152,7 +163,7 @@ def test_every_parameter_survives_a_search_and_has_an_effect(cls, name):
     base, value = quick(cls, **setting), other_value(cls, name)
     fold = [(np.arange(40), np.arange(40, 60))]
     search = GridSearchCV(base, {name: [value]}, cv=fold, error_score="raise").fit(X, y)
-    changed, plain = search.best_estimator_, clone(base).fit(X, y)
+    changed, plain = search.best_estimator_, fitted_once(base, X, y)
     assert changed.get_params()[name] == value
     same_curve = changed.loss_curve_ == plain.loss_curve_
     assert not (same_curve and np.array_equal(outputs(changed, X), outputs(plain, X)))
