@@ -1,8 +1,8 @@
 """Our default network, with one part of the colony taken out or swapped.
 
 All else is the same: the encoding, the layers, the batches, the schedule, the tuning of
-the penalties and the mean. Adam's and Muon's lengths of step are the best of four and of
-three that were tried on the tuning tables.
+the penalties and the mean. Adam's and Muon's lengths of step are the best of four and
+of three that were tried on the tuning tables.
 """
 
 from dataclasses import dataclass, replace

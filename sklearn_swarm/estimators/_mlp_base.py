@@ -256,7 +256,7 @@ class BaseMLP(SavedEstimator, ABC):
             problem, state = self._tune(call, inputs, mapper)
             if getattr(self, "scoring", None) is None:
                 limit = self._train(call, problem, state, inputs, mapper)
-                model = problem.model(state.weights)
+                model = problem.final_model(state.weights, inputs.train.table)
             else:
                 model, limit = self._train_by_score(
                     call, problem, state, inputs, mapper

@@ -22,6 +22,8 @@ class Head(ABC):
     levels: Any = None
     #: Whether it grows like the square of the noise, so that its root is a deviation.
     quadratic = False
+    #: Whether it is for counts and amounts, whose predictions should add up.
+    keeps_totals = False
 
     @property
     def classifies(self) -> bool:
@@ -122,7 +124,7 @@ class AbsoluteError(QuantileLoss):
 class PoissonLoss(Head):
     """Half the Poisson deviance, averaged over the outputs."""
 
-    link, quadratic = "exp", True
+    link, quadratic, keeps_totals = "exp", True, True
 
     def encode(self, targets: Array) -> Array:
         least = targets - xlogy(targets, targets)
@@ -158,7 +160,7 @@ class GammaLoss(Head):
 class TweedieLoss(Head):
     """Half the Tweedie deviance for a `power` other than 1 and 2, per output."""
 
-    link, quadratic = "exp", True
+    link, quadratic, keeps_totals = "exp", True, True
 
     def __init__(self, power: float) -> None:
         self._a, self._b = 1 - float(power), 2 - float(power)

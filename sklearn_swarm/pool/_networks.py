@@ -202,7 +202,9 @@ class Networks:
         with one_thread():
             problem, states = self._train(view, self.penalties, _FOLD_LENGTH, seconds)
             encoded = problem.encoder.encode(X, rows)
-            models = (problem.model(state.weights) for state in states)
+            models = (
+                problem.final_model(state.weights, view.table) for state in states
+            )
             return np.array([m.outputs(m.sums(X, rows, encoded)) for m in models])
 
     def finish(
@@ -219,7 +221,7 @@ class Networks:
             problem, states = self._train(view, self.penalties[owners], length, seconds)
         for member in np.flatnonzero(counts):
             own: list[Any] = [states[n] for n in np.flatnonzero(owners == member)]
-            model = problem.model(np.vstack([state.weights for state in own]))
+            model = problem.final_model(np.vstack([s.weights for s in own]), view.table)
             network = self.unfitted()[member].estimator
             fitted.append(
                 self.maker.trained(network, model, own[0], len(view.table.index))

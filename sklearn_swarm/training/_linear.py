@@ -98,6 +98,7 @@ class Line(NamedTuple):
         for_encoded = np.zeros((encoded.shape[1], len(intercept)))
         for_encoded[plain], inner = coef[n_numbers:], coef[:n_numbers]
         reach, wild, trust = _reach(encoder, numbers, signs[:n_numbers, 0] != 0)
+        trust = trust * _unopposed(numbers, inner, design @ coef)
         most = np.inf if head.link == "identity" else _MOST_LOG
         return cls(intercept, for_encoded, inner, reach, wild, trust, most, span)
 
@@ -196,6 +197,17 @@ def _reach(encoder: Encoder, numbers: Array, constrained: Array) -> tuple[Array,
         np.where(dates | constrained, np.inf, reach),
         np.minimum(1.2 / (length + 1e-9), 1) ** 2,
     )
+
+
+def _unopposed(numbers: Array, slopes: Array, sums: Array) -> Array:
+    """The share of each slope that shows in the line's `sums`.
+
+    Columns that move with a number, as the month does with the date, may cancel the
+    rest. They stay in range when it leaves, so that part must not be followed.
+    """
+    centred = numbers - numbers.mean(axis=0)
+    own = np.vecdot(centred.T, centred.T) * np.vecdot(slopes, slopes)
+    return (np.vecdot(centred.T @ sums, slopes) / (own + 1e-300)).clip(0, 1)
 
 
 def _fit_glm(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from .._utils._typing import Array, Matrix
-from ..encoding import CHUNK_ROWS, Encoder, TargetScaling
+from ..encoding import CHUNK_ROWS, Encoder, Table, TargetScaling
 from ..network import ACTIVATIONS, LINKS, Layers, forward
 from ._linear import Line
 
@@ -41,6 +41,24 @@ class Model(NamedTuple):
             for rows in self.batches(X.shape[0])
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def balanced(self, table: Table) -> "Model":
+        """For a log link, the model whose predictions for `table` have its totals.
+
+        A mean of logs falls short of them, and so do steps that go by sign.
+        """
+        totals = sum(
+            table.weights[rows]
+            @ np.array([table.targets[rows], self.predict(table.X[rows])])
+            for rows in table.parts()
+        )
+        shift = np.subtract(*np.log(np.maximum(totals, 1e-30)))
+        line = self.line and self.line._replace(
+            intercept=self.line.intercept + shift,
+            span=None if self.line.span is None else self.line.span + shift,
+        )
+        intercepts = [*self.intercepts[:-1], self.intercepts[-1] + shift]
+        return self._replace(intercepts=intercepts, line=line)
 
     def batches(self, n_rows: int) -> Iterator[slice]:
         """The rows to work on at once."""

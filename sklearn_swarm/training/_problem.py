@@ -203,6 +203,11 @@ class Problem:
         rest = head.link, ranks, self.scales(), n_members, self.line, self.targets.bulk
         return Model(self.encoder, coefs, intercepts, self.design.activation, *rest)
 
+    def final_model(self, weights: Any, table: Table) -> Model:
+        """The model at the end of training on `table`."""
+        model = self.model(weights)
+        return model.balanced(table) if self.design.head.keeps_totals else model
+
     def weights(self, model: Model) -> Array:
         """The inverse of `model`."""
         sizes = tuple(intercept.shape[1] for _, intercept in model.members())

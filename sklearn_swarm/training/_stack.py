@@ -284,7 +284,11 @@ class Members:
         fan_ins = np.array(network.sizes[:-1]) + 1
         self._scales = np.sqrt((400 if few else 32) / fan_ins).clip(1, 10).tolist()
         self._odds = cumulative_odds(len(self.mean), stack.q)
-        self._sigma, self._batches = self._spread(), self._each_batch()
+        size = 1 if stack.batch(objective.n_rows) <= _CHUNK_ROWS else 2
+        self._sigma, self._batches = (
+            self._spread(),
+            _batches(objective.chunks, size, rng),
+        )
 
     def advance(self, share: float) -> None:
         """Run one generation, with steps of that `share` of the full length."""
@@ -417,10 +421,12 @@ class Members:
         norms = np.sqrt(np.vecdot(columns, columns) * (32 / columns.shape[2]) + 1e-18)
         columns *= np.maximum(1 - lasso / norms, 0)[:, :, None]
 
-    def _each_batch(self) -> Iterator[list[Chunk]]:
-        chunks = self._objective.chunks
-        size = 1 if self._stack.batch(self._objective.n_rows) <= _CHUNK_ROWS else 2
-        while True:
-            order = self._state.rng.permutation(len(chunks))
-            for start in range(0, len(order), size):
-                yield [chunks[n] for n in order[start : start + size]]
+
+def _batches(
+    chunks: Sequence[Chunk], size: int, rng: np.random.Generator
+) -> Iterator[list[Chunk]]:
+    """Batches of `size` chunks. As a method, it would keep them alive in a cycle."""
+    while True:
+        order = rng.permutation(len(chunks))
+        for start in range(0, len(order), size):
+            yield [chunks[n] for n in order[start : start + size]]

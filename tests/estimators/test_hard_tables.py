@@ -192,3 +192,24 @@ def test_few_rows_are_never_far_behind_ridge(cls, n_rows, curved):
 def test_columns_that_act_only_together_are_not_silenced(cls):
     X = np.random.default_rng(SEED).normal(size=(4000, 8))
     assert score(cls, X, X[:, 0] * X[:, 1] + X[:, 2] * X[:, 3] * X[:, 4], 3000) > 0.85
+
+
+@regressors
+def test_a_date_beside_its_own_year_and_month_does_not_run_away(cls):
+    days = pd.Series(pd.date_range("2020-01-01", periods=730).repeat(2))
+    X = pd.DataFrame({"day": days, "year": days.dt.year, "month": days.dt.month})
+    # Sales rise within each month, which a line can fit only by cancelling slopes.
+    y = np.random.default_rng(SEED).normal(days.dt.day / 10)
+    made = cls(random_state=SEED).fit(X[:1100], y[:1100]).predict(X[1100:])
+    assert abs(made[-120:].mean() - y[-120:].mean()) < 1
+
+
+@regressors
+@pytest.mark.parametrize("loss", ["poisson", "tweedie"])
+def test_predicted_claims_add_up_to_the_real_ones(cls, loss):
+    rng = np.random.default_rng(SEED)
+    X = rng.normal(size=(1000, 4))
+    y = rng.poisson(0.2 * np.exp(X[:, 0])) * rng.gamma(1, 500, 1000)
+    weights = rng.uniform(0.1, 1, 1000)
+    model = cls(loss=loss, random_state=SEED).fit(X, y, sample_weight=weights)
+    assert weights @ model.predict(X) == pytest.approx(weights @ y, rel=0.005)

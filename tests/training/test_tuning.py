@@ -1,5 +1,8 @@
 """The tuner's choices, and the rows that it makes them on."""
 
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -251,3 +254,20 @@ def test_a_fit_with_no_time_is_no_worse_than_a_constant(cls):
     X, y = make_friedman1(2000, random_state=0)
     model = cls(max_time=1e-9, n_iter_no_change=None, random_state=0)
     assert model.fit(X, y).score(X, y) > -0.1
+
+
+def test_the_tuning_rows_are_freed_before_the_final_run(monkeypatch):
+    made, alive, make = [], [], Problem.objective
+
+    def objective(*args):
+        alive.append(sum(earlier() is not None for earlier in made))
+        made.append(weakref.ref(result := make(*args)))
+        return result
+
+    monkeypatch.setattr(Problem, "objective", objective)
+    gc.disable()
+    try:
+        swarm.HACORMLPRegressor().fit(*make_friedman1(200, random_state=0))
+    finally:
+        gc.enable()
+    assert alive == [0, 1, 0]
