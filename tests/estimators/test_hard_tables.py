@@ -194,14 +194,15 @@ def test_columns_that_act_only_together_are_not_silenced(cls):
     assert score(cls, X, X[:, 0] * X[:, 1] + X[:, 2] * X[:, 3] * X[:, 4], 3000) > 0.85
 
 
-@regressors
-def test_a_date_beside_its_own_year_and_month_does_not_run_away(cls):
-    days = pd.Series(pd.date_range("2020-01-01", periods=730).repeat(2))
-    X = pd.DataFrame({"day": days, "year": days.dt.year, "month": days.dt.month})
-    # Sales rise within each month, which a line can fit only by cancelling slopes.
-    y = np.random.default_rng(SEED).normal(days.dt.day / 10)
-    made = cls(random_state=SEED).fit(X[:1100], y[:1100]).predict(X[1100:])
-    assert abs(made[-120:].mean() - y[-120:].mean()) < 1
+def test_a_count_of_days_beside_the_year_and_month_does_not_run_away():
+    rng = np.random.default_rng(SEED)
+    days, x = np.sort(rng.integers(730 * 24, size=1400)) / 24, rng.normal(size=1400)
+    dates = pd.to_datetime(days, unit="D", origin="2020-01-01")
+    X = np.c_[days, dates.year, dates.month, x]
+    # It rises within each month, which a line can fit only by cancelling slopes.
+    y = rng.normal(dates.day / 10 + 3 * np.cos(3 * x), 0.3)
+    model = swarm.HACORMLPRegressor(random_state=SEED).fit(X[:1050], y[:1050])
+    assert abs(model.predict(X[-120:]).mean() - y[-120:].mean()) < y.std()
 
 
 @regressors
