@@ -47,11 +47,11 @@ class Model(NamedTuple):
 
         A mean of logs falls short of them, and so do steps that go by sign.
         """
-        totals = sum(
-            table.weights[rows]
-            @ np.array([table.targets[rows], self.predict(table.X[rows])])
-            for rows in table.parts()
-        )
+        totals = np.zeros((2, len(self.intercepts[-1])))
+        for rows in table.parts():
+            sums = self.sums(table.X, rows, self.encoder.encode(table.X, rows))
+            both = np.array([table.targets[rows], self.outputs(sums)])
+            totals += table.weights[rows] @ both
         shift = np.subtract(*np.log(np.maximum(totals, 1e-30)))
         line = self.line and self.line._replace(
             intercept=self.line.intercept + shift,

@@ -211,6 +211,8 @@ def test_predicted_claims_add_up_to_the_real_ones(cls, loss):
     rng = np.random.default_rng(SEED)
     X = rng.normal(size=(1000, 4))
     y = rng.poisson(0.2 * np.exp(X[:, 0])) * rng.gamma(1, 500, 1000)
+    words = rng.choice([f"word{letter}" for letter in "abcdefghijkl"], (1000, 6))
+    X = pd.DataFrame(X).add_prefix("x").assign(notes=[*map(" ".join, words)])
     weights = rng.uniform(0.1, 1, 1000)
     model = cls(loss=loss, random_state=SEED).fit(X, y, sample_weight=weights)
     assert weights @ model.predict(X) == pytest.approx(weights @ y, rel=0.005)
