@@ -70,6 +70,8 @@ _BY_SCG = {
     6: (range(1500), (_SMOOTH, 0.03, 0.3)),
     10: (range(1500, 20_000), (_EXACT, 12, 14)),
 }
+#: One more for few rows of numbers: a small layer, fitted closely, finds a formula.
+_FORMULA = {10: (range(1500), (Kind("squareplus", (12,), False, 200), 0.01, 1.2))}
 #: On fewer rows the penalties change: labels are soon learnt by heart, so theirs grow.
 _FEW_ROWS = 2000
 #: The kept members of the stacks are trained again as about this many networks, or
@@ -141,7 +143,8 @@ def network_jobs(
 ) -> Iterator["Networks"]:
     """So many varied networks, whose sizes and penalties suit the table's shape."""
     n_rows, n_inputs = len(table.index), len(encoder.owners())
-    by_scg = {n: own for n, (rows, own) in _BY_SCG.items() if n_rows in rows}
+    swaps = [*_BY_SCG.items(), *({} if design.head.classifies else _FORMULA).items()]
+    by_scg = {n: own for n, (rows, own) in swaps if n_rows in rows}
     by_scg = by_scg if n_inputs < n_rows else {}
     networks = (by_scg.get(n, network) for n, network in enumerate(_NETWORKS))
     scale = np.full(2, min(8000 / table.n_effective(), 1.0))
