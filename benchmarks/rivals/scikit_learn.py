@@ -75,6 +75,13 @@ def _on_raw_frame(model: Any) -> Pipeline:
     return make_pipeline(columns, model)
 
 
+def bagged_regressor(n_members: int = 20) -> Pipeline:
+    # Inside a pipeline, a network gets resampled rows. Alone it would get weights,
+    # and fail on a batch whose weights are all 0.
+    bagging = ensemble.BaggingRegressor(make_pipeline(MLPRegressor()), n_members)
+    return _scaled(bagging)
+
+
 def tree_classifiers() -> dict[str, Any]:
     return {
         "Random forest": ensemble.RandomForestClassifier(),

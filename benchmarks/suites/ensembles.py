@@ -1,4 +1,4 @@
-"""The selective regressor against trees and stacking."""
+"""The selective regressor against trees, bagging and stacking."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from ..datasets import Dataset, noisy_sets, regression_sets
 from ..measure import Options, Split, compare, geometric_mean, per_set
 from ..rivals import scikit_learn as rivals
 
-#: Stacking is dear, so it meets ours on one fold of sets up to this size.
+#: Bagging and stacking are dear, so they meet ours on one fold of sets up to this size.
 _SMALL = 2500
 
 
@@ -25,8 +25,10 @@ def run(options: Options) -> Iterator[dict]:
         }
         if fold or len(data.y) > _SMALL or data.name in noisy:
             return cheap
-        stacking = rivals.stacked_mixed_pool(split.X, split.y, **options.pool)
-        return cheap | {"Stacking": stacking}
+        return cheap | {
+            "Bagging": rivals.bagged_regressor(2 if options.quick else 20),
+            "Stacking": rivals.stacked_mixed_pool(split.X, split.y, **options.pool),
+        }
 
     noisy = {data.name: data for data in noisy_sets()}
     sets = [*regression_sets(options.data), *noisy.values()]
@@ -43,7 +45,7 @@ def _look(model: Any, split: Split) -> dict[str, float]:
 
 
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    dear = results.model == "Stacking"
+    dear = results.model.isin(["Bagging", "Stacking"])
     cheap, met = results[~dear], results[dear][["data", "fold"]].drop_duplicates()
     sets = per_set(cheap, "mse")
     sets["Default / better tree"] = sets.Default / _better_tree(sets)
