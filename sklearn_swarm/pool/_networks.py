@@ -59,19 +59,10 @@ _NETWORKS = [
     (_DEEP, 4, 40),
     (_WIDE, 25, 6),
 ]
-_SMOOTH, _EXACT = (
-    Kind("softsign", (24, 12), False, 100),
-    Kind("relu", (32, 24), True, 50),
-)
-#: SCG errs in other ways, and fits a smooth target more closely. By position, these
-#: members take over on tables of so many rows, where a full gradient is cheap enough.
-_BY_SCG = {
-    1: (range(1500), (_SMOOTH, 0.3, 0.5)),
-    6: (range(1500), (_SMOOTH, 0.03, 0.3)),
-    10: (range(1500, 20_000), (_EXACT, 12, 14)),
-}
-#: One more for few rows of numbers: a small layer, fitted closely, finds a formula.
-_FORMULA = {10: (range(1500), (Kind("squareplus", (12,), False, 200), 0.01, 1.2))}
+_SMOOTH = Kind("softsign", (24, 12), False, 100)
+_EXACT = Kind("relu", (32, 24), True, 50)
+#: A small layer, fitted closely, finds a formula.
+_FORMULA = Kind("squareplus", (12,), False, 200)
 #: On fewer rows the penalties change: labels are soon learnt by heart, so theirs grow.
 _FEW_ROWS = 2000
 #: The kept members of the stacks are trained again as about this many networks, or
@@ -133,6 +124,21 @@ def design_for(data: Data) -> Design:
     return Design(head, head.n_outputs(data.y.size // len(data.y)), scale_target=True)
 
 
+def _by_scg(
+    n_rows: int, n_inputs: int, classifies: bool
+) -> dict[int, tuple[Kind, float, float]]:
+    """The members that SCG takes over, by position, where a full gradient is cheap.
+
+    It errs in other ways, and fits a smooth target more closely.
+    """
+    if not n_inputs < n_rows < 20_000:
+        return {}
+    if n_rows >= 1500:
+        return {10: (_EXACT, 12, 14)}
+    smooth = {1: (_SMOOTH, 0.3, 0.5), 6: (_SMOOTH, 0.03, 0.3)}
+    return smooth if classifies else smooth | {10: (_FORMULA, 0.01, 1.2)}
+
+
 def network_jobs(
     maker: Maker,
     size: int,
@@ -143,9 +149,7 @@ def network_jobs(
 ) -> Iterator["Networks"]:
     """So many varied networks, whose sizes and penalties suit the table's shape."""
     n_rows, n_inputs = len(table.index), len(encoder.owners())
-    swaps = [*_BY_SCG.items(), *({} if design.head.classifies else _FORMULA).items()]
-    by_scg = {n: own for n, (rows, own) in swaps if n_rows in rows}
-    by_scg = by_scg if n_inputs < n_rows else {}
+    by_scg = _by_scg(n_rows, n_inputs, design.head.classifies)
     networks = (by_scg.get(n, network) for n, network in enumerate(_NETWORKS))
     scale = np.full(2, min(8000 / table.n_effective(), 1.0))
     if design.head.classifies:
@@ -161,11 +165,10 @@ def network_jobs(
     for kind, *pair in islice(cycle(networks), size):
         kinds.setdefault(kind, []).append(pair)
     first, last = Stack().hidden_layers(n_rows, n_inputs, design.n_outputs, False)
+    detailed = wants_detail(table, design.n_outputs)
     for kind, pairs in kinds.items():
         # The swarm can judge detail on fewer rows than one network's rule allows.
-        detail = wants_detail(table, design.n_outputs) or (
-            kind == _WIDE and n_rows > 100
-        )
+        detail = detailed or (kind == _WIDE and n_rows > 100)
         hidden = [*kind.hidden]
         if hidden:  # wide input allows fewer units, and many outputs need more
             hidden[0] = min(hidden[0], first)

@@ -36,11 +36,11 @@ class Model(NamedTuple):
 
     def predict(self, X: Matrix) -> Array:
         """Probabilities or targets, of shape (n_rows, n_columns), for a read table."""
-        parts = [
-            self.outputs(self.sums(X, rows, self.encoder.encode(X, rows)))
-            for rows in self.batches(X.shape[0])
-        ]
+        parts = [self._predict_rows(X, rows) for rows in self.batches(X.shape[0])]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _predict_rows(self, X: Matrix, rows: Array | slice) -> Array:
+        return self.outputs(self.sums(X, rows, self.encoder.encode(X, rows)))
 
     def balanced(self, table: Table) -> "Model":
         """For a log link, the model whose predictions for `table` have its totals.
@@ -49,8 +49,7 @@ class Model(NamedTuple):
         """
         totals = np.zeros((2, len(self.intercepts[-1])))
         for rows in table.parts():
-            sums = self.sums(table.X, rows, self.encoder.encode(table.X, rows))
-            both = np.array([table.targets[rows], self.outputs(sums)])
+            both = np.array([table.targets[rows], self._predict_rows(table.X, rows)])
             totals += table.weights[rows] @ both
         shift = np.subtract(*np.log(np.maximum(totals, 1e-30)))
         line = self.line and self.line._replace(

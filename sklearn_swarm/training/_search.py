@@ -128,13 +128,7 @@ class SingleSearch(Search):
 
         def trained(member: int, start: Array | None, n_iter: int) -> Any:
             own = State(state.rng, state.penalties[[member]], start, state.baseline)
-            self.run(
-                own,
-                objective,
-                limits._replace(
-                    max_iter=n_iter,
-                ),
-            )
+            self.run(own, objective, limits._replace(max_iter=n_iter))
             return own.weights
 
         if state.weights is None:
